@@ -1,0 +1,1 @@
+"""Raw Ascend NPU profiles in, per-model and per-step timing out."""

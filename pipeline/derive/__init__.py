@@ -1,0 +1,1 @@
+"""The derive stage: steps and summaries, from the ops of any kind of capture."""
