@@ -1,0 +1,36 @@
+"""Counter ticks to nanoseconds, in integers: a float cannot hold Unix time to the nanosecond."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+
+NS_PER_SECOND = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A counter that runs at `hertz` and read `anchor_tick` at the Unix time `anchor_ns`."""
+
+    hertz: int
+    anchor_tick: int = 0
+    anchor_ns: int = 0
+
+    def to_ns(self, ticks: pl.Series) -> pl.Series:
+        """The Unix time of each tick, rounded down. `ticks` must have no nulls."""
+        ratio = Fraction(NS_PER_SECOND, self.hertz)
+        elapsed = ticks.to_numpy().astype(np.int64, copy=False) - self.anchor_tick
+        if ratio.denominator == 1:
+            elapsed *= ratio.numerator
+        else:
+            # Multiplying the whole difference first would overflow within minutes.
+            whole = elapsed // ratio.denominator
+            elapsed -= whole * ratio.denominator
+            elapsed = whole * ratio.numerator + elapsed * ratio.numerator // ratio.denominator
+        elapsed += self.anchor_ns
+        return pl.Series(ticks.name, elapsed)
+
+    def tick_at(self, ns: int) -> int:
+        """The counter's reading at a Unix time."""
+        return self.anchor_tick + (ns - self.anchor_ns) * self.hertz // NS_PER_SECOND

@@ -1,0 +1,70 @@
+"""Interval arithmetic on one time axis: unions, gaps and intersections."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.columnar.keys import Ints
+
+
+class Pieces(NamedTuple):
+    """Disjoint intervals in time order, each with the row that it belongs to."""
+
+    row: Ints
+    start: Ints
+    end: Ints
+
+
+def exclusive_pieces(start: Ints, end: Ints) -> Pieces:
+    """Split the union of intervals, sorted by start, among them: the earlier one owns an overlap."""
+    own_start = start.copy()
+    np.maximum(start[1:], np.maximum.accumulate(end)[:-1], out=own_start[1:])
+    (row,) = np.nonzero(end > own_start)
+    return Pieces(row, own_start[row], end[row])
+
+
+def gaps_between(pieces: Pieces, start: int, end: int) -> Pieces:
+    """What `pieces` leave free of the time from `start` to `end`."""
+    gap_start, gap_end = np.append(start, pieces.end), np.append(pieces.start, end)
+    (row,) = np.nonzero(gap_end > gap_start)
+    return Pieces(row, gap_start[row], gap_end[row])
+
+
+def intersect(start: Ints, end: Ints, pieces: Pieces) -> tuple[Ints, Pieces]:
+    """Every overlap of an interval with a piece: the interval's row, and the piece cut to it."""
+    first = np.searchsorted(pieces.end, start, "right")
+    stop = np.searchsorted(pieces.start, end, "left")
+    interval, piece = expand_ranges(first, stop)
+    cut_start = np.maximum(pieces.start[piece], start[interval])
+    cut_end = np.minimum(pieces.end[piece], end[interval])
+    return interval, Pieces(pieces.row[piece], cut_start, cut_end)
+
+
+def covered_time(start: Ints, end: Ints, pieces: Pieces) -> Ints:
+    """How much of each interval the pieces cover."""
+    if not len(pieces.row):
+        return np.zeros(len(start), np.int64)
+    through = np.cumsum(pieces.end - pieces.start)
+
+    def covered_until(time: Ints) -> Ints:
+        time = np.maximum(time, pieces.start[0])
+        piece = np.searchsorted(pieces.start, time, "right") - 1
+        covered: Ints = through[piece] - np.maximum(pieces.end[piece] - time, 0)
+        return covered
+
+    return covered_until(end) - covered_until(start)
+
+
+def expand_ranges(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
+    """Each `range(first[i], stop[i])` spelled out, as pairs of i and a member."""
+    counts = np.maximum(stop - first, 0)
+    owner = np.repeat(np.arange(len(counts)), counts)
+    member = np.arange(len(owner)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+    return owner, member
+
+
+def sum_between(values: Ints, first: Ints, stop: Ints) -> Ints:
+    """The sum of `values[first[i]:stop[i]]` for each i."""
+    running = np.append(0, np.cumsum(values))
+    total: Ints = running[np.maximum(stop, first)] - running[first]
+    return total

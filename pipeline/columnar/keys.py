@@ -1,0 +1,90 @@
+"""Several integer columns as one sortable key, since one int64 sorts and searches fastest."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Column = pl.Series | NDArray[Any]
+
+_KEY_LIMIT = 2**63
+
+
+def ints(column: Column) -> Ints:
+    """A column without nulls as an int64 array, copied only if it has to be."""
+    values = column.to_numpy() if isinstance(column, pl.Series) else column
+    return values.astype(np.int64, copy=False)
+
+
+def row_numbers(rows: Ints) -> pl.Series:
+    """Row numbers to gather by, in which -1 gives a row of nulls."""
+    return pl.Series(rows.astype(np.uint32)).set(pl.Series(rows < 0), None)
+
+
+def pack(*tables: Sequence[Column]) -> list[Ints]:
+    """A key for each row of each table. Keys compare as the rows do, also across the tables."""
+    keys = [np.zeros(len(table[0]), np.int64) for table in tables]
+    if not any(map(len, keys)):
+        return keys
+    key_range = 1
+    for columns in zip(*tables, strict=True):
+        values = [ints(column) for column in columns]
+        low = min(int(each.min()) for each in values if len(each))
+        value_range = max(int(each.max()) for each in values if len(each)) - low + 1
+        if key_range * value_range >= _KEY_LIMIT:
+            keys, key_range = _dense_ranks(keys)
+        if key_range * value_range >= _KEY_LIMIT:
+            (values, value_range), low = _dense_ranks(values), 0
+        if value_range > 1:
+            for key, each in zip(keys, values, strict=True):
+                key *= value_range
+                key += each
+                key -= low
+            key_range *= value_range
+    return keys
+
+
+def _dense_ranks(arrays: list[Ints]) -> tuple[list[Ints], int]:
+    distinct = np.sort(pl.Series(np.concatenate(arrays)).unique().to_numpy())
+    return [np.searchsorted(distinct, each) for each in arrays], len(distinct)
+
+
+def stable_order(key: Ints) -> Ints:
+    """The rows in the order of a packed key, ties in their present order."""
+    row_bits = len(key).bit_length()
+    if not len(key) or int(key.max()) << row_bits >= _KEY_LIMIT:
+        return np.argsort(key, kind="stable")
+    # Sorting values is several times faster than argsort, so let the row number ride along.
+    tagged = key << row_bits
+    tagged |= np.arange(len(key))
+    tagged.sort()
+    tagged &= (1 << row_bits) - 1
+    return tagged
+
+
+def sort_by(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """A stable sort on integer columns without nulls."""
+    (key,) = pack([frame[name] for name in columns])
+    return frame if is_sorted(key) else frame[stable_order(key)]
+
+
+def is_sorted(values: Ints) -> bool:
+    return bool((values[1:] >= values[:-1]).all())
+
+
+def starts_run(values: NDArray[Any]) -> Bools:
+    """Whether each value differs from the one before it."""
+    starts = np.ones(len(values), np.bool_)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def last_row_of(groups: Ints, group_count: int) -> Ints:
+    """For each group number, the last row that has it, or -1. Rows of group -1 are ignored."""
+    rows = np.full(group_count + 1, -1)
+    np.maximum.at(rows, groups, np.arange(len(groups)))
+    return rows[:-1]

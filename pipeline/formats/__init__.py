@@ -1,0 +1,1 @@
+"""One package per input format. Each turns files into a `Decoded` capture."""

@@ -1,0 +1,170 @@
+"""stars_soc.data and hwts.data: the records of tasks starting and ending."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pipeline.columnar.keys import Bools
+from pipeline.diagnostics import Finding
+from pipeline.formats.layout import Records, layout
+from pipeline.formats.msprof.device.ids import unpack_ids
+from pipeline.formats.msprof.host.header import within
+from pipeline.formats.msprof.metadata import Device
+from pipeline.formats.msprof.slices import IMPOSSIBLE_TIMES, DataFolder
+
+MAGIC = 0x6BD3
+NO_CONTEXT = -1
+
+STARS_LOG = layout(
+    64,
+    head=(0, "<u2"),  # Bits 0-5: function. 6-9: sequence number. 10-15: task type.
+    magic=(2, "<u2"),
+    stream_word=(4, "<u2"),
+    task_word=(6, "<u2"),
+    time=(8, "<i8"),
+    subtask_type=(16, "u1"),
+    context=(18, "<u2"),
+    ffts_word=(20, "<u2"),
+    ffts_thread=(22, "<u2"),
+)
+WIDE_STARS_LOG = layout(32, head=(0, "<u2"), magic=(2, "<u2"), task=(4, "<u4"), time=(8, "<i8"))
+HWTS_LOG = layout(
+    64,
+    head=(0, "u1"),  # Bits 0-2: function. 4-7: sequence number.
+    task_type=(1, "u1"),
+    magic=(2, "<u2"),
+    task=(6, "<u2"),
+    time=(8, "<i8"),
+    stream=(16, "<u2"),
+)
+TASK_START, SUBTASK_START = 0, 34
+"""Function numbers. The next number is the matching end."""
+_UNSWAPPED_TYPES = (3, 4)
+
+LOG_SCHEMA = pl.Schema(
+    {
+        "time": pl.Int64(),
+        "is_end": pl.Boolean(),
+        "stream": pl.UInt16(),
+        "task": pl.UInt32(),
+        "context": pl.Int32(),
+        "ffts_thread": pl.UInt16(),
+        "device_type": pl.UInt8(),
+        "losses": pl.Int32(),
+    }
+)
+
+LOST_DEVICE_RECORDS = Finding(
+    "lost_device_records",
+    "warning",
+    "The device's sequence numbers jump, so records were lost at so many places",
+    "The device's buffer may have overflowed. Collect less at once, or copy the capture again.",
+)
+OTHER_DEVICE_RECORDS = Finding(
+    "other_device_records",
+    "info",
+    "Records in the task log that time no task, such as block and system samples, are not decoded",
+    "Use the vendor's msprof if you need them.",
+)
+
+Columns = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class LogFormat:
+    kinds: tuple[str, ...]
+    record: np.dtype[np.void]
+    function_mask: int
+    sequence_shift: int
+    decode: Callable[[Records, NDArray[Any], Bools, bool], Columns]
+
+
+def _decode_stars(
+    records: Records, head: NDArray[Any], is_subtask: Bools, expanded: bool
+) -> Columns:
+    task_type = (head >> 10).astype(np.uint8)
+    can_swap = (task_type < _UNSWAPPED_TYPES[0]) | (task_type > _UNSWAPPED_TYPES[1])
+    words = records["stream_word"].copy(), records["task_word"].copy()
+    stream, task = unpack_ids(*words, expanded, can_swap)
+    (subtasks,) = np.nonzero(is_subtask)
+    context, thread = np.full(len(head), NO_CONTEXT, np.int32), np.zeros(len(head), np.uint16)
+    context[subtasks] = records["context"][subtasks]
+    thread[subtasks] = records["ffts_thread"][subtasks]
+    task_type[subtasks] = records["subtask_type"][subtasks]
+    columns = {"stream": stream, "task": task, "context": context, "ffts_thread": thread}
+    return columns | {"device_type": task_type}
+
+
+def _decode_wide_stars(records: Records, head: NDArray[Any], *_: object) -> Columns:
+    return {"task": records["task"].copy(), "device_type": head >> 10}
+
+
+def _decode_hwts(records: Records, *_: object) -> Columns:
+    columns = {"stream": records["stream"] & 0x7FF, "task": records["task"].copy()}
+    return columns | {"device_type": records["task_type"].copy()}
+
+
+LOG_FORMATS = {
+    "stars": LogFormat(("stars_soc.data",), STARS_LOG, 0x3F, 6, _decode_stars),
+    "stars_wide": LogFormat(("stars_soc.data",), WIDE_STARS_LOG, 0x3F, 6, _decode_wide_stars),
+    "hwts": LogFormat(("hwts.data", "hwts.aiv_data"), HWTS_LOG, 0x07, 4, _decode_hwts),
+}
+
+
+def log_frame(columns: Columns) -> pl.DataFrame:
+    """Start and end records in the one form that all chips share."""
+    defaults = {"context": NO_CONTEXT}
+    size = len(columns["time"])
+    return pl.DataFrame(
+        pl.Series(
+            name, columns[name] if name in columns else np.full(size, defaults.get(name, 0))
+        ).cast(dtype)
+        for name, dtype in LOG_SCHEMA.items()
+    )
+
+
+def read_task_logs(
+    folder: DataFolder, log: LogFormat, device: Device, is_expanded: bool
+) -> Iterator[pl.DataFrame]:
+    for kind in log.kinds:
+        previous: tuple[int, int] | None = None
+        breaks = 0
+        for block in folder.blocks(kind, log.record, MAGIC):
+            if not len(block.records):
+                continue
+            head, time = block.records["head"].copy(), block.records["time"].copy()
+            sequence = (head >> log.sequence_shift & 15).astype(np.int8)
+            previous = previous or (int(sequence[0]) - 1, int(block.losses[0]))
+            is_jump = np.diff(sequence, prepend=np.int8(previous[0])) & 15 != 1
+            is_jump &= np.diff(block.losses, prepend=np.int32(previous[1])) == 0
+            previous = int(sequence[-1]), int(block.losses[-1])
+            folder.report(LOST_DEVICE_RECORDS, int(is_jump.sum()), kind)
+
+            function = head & (log.function_mask - 1)
+            is_subtask = function == SUBTASK_START
+            is_log = is_subtask | (function == TASK_START)
+            folder.report(OTHER_DEVICE_RECORDS, int((~is_log).sum()), kind)
+            is_impossible = is_log & ~within(time, device.plausible_ticks)
+            is_impossible[is_log] |= _is_spike(time[is_log], device.clock.hertz)
+            folder.report(IMPOSSIBLE_TIMES, int(is_impossible.sum()), kind)
+
+            losses = block.losses + np.cumsum(is_jump | is_impossible, dtype=np.int32) + breaks
+            breaks = int(losses[-1] - block.losses[-1])
+            columns = log.decode(block.records, head, is_subtask, is_expanded)
+            frame = log_frame(columns | {"time": time, "is_end": head & 1 == 1, "losses": losses})
+            keep = is_log & ~is_impossible
+            yield frame if keep.all() else frame.filter(keep)
+
+
+def _is_spike(time: NDArray[np.int64], one_second: int) -> Bools:
+    """The log is written in time order, so a time far from two neighbours that agree is corrupt."""
+    is_spike = np.zeros(len(time), np.bool_)
+    is_leap = np.abs(np.diff(time)) > one_second
+    is_spike[1:-1] = is_leap[:-1] & is_leap[1:]
+    (suspects,) = np.nonzero(is_spike)
+    is_spike[suspects] = np.abs(time[suspects + 1] - time[suspects - 1]) < one_second
+    return is_spike

@@ -1,0 +1,1 @@
+"""Decoders of the files in host/data, each beside its record layout. Times stay in ticks."""

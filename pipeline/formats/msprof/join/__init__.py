@@ -1,0 +1,1 @@
+"""The normalize stage: host and device records joined into named, timed rows."""

@@ -1,0 +1,54 @@
+"""CANN's string hash, and the spelling of ids as text, once per distinct id."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from pipeline.diagnostics import Finding
+
+EMPTY_STRING_ID = 2**64 - 1
+
+UNRESOLVED_IDS = Finding(
+    "unresolved_ids",
+    "warning",
+    "Ids have no text in the capture's dictionaries and are shown as numbers",
+    "Copy the capture's *_dic files again, or ingest its CANN debug log into the same run.",
+)
+
+
+def hash_id(text: str | bytes, *, signed_bytes: bool = False) -> int:
+    """The id that CANN gives `text`. x86 hosts take bytes above 127 as signed; Arm hosts do not."""
+    data = text.encode() if isinstance(text, str) else text
+    if not data:
+        return EMPTY_STRING_ID
+    high = low = 0
+    for byte in memoryview(data).cast("b" if signed_bytes else "B"):
+        high = (high * 29 + byte) & 0xFFFFFFFF
+        low = (low * 131 + byte) & 0xFFFFFFFF
+    return high << 32 | low
+
+
+def is_hash_of(text: str | bytes, candidate: int) -> bool:
+    """Whether a host of either kind would give `text` this id."""
+    return any(hash_id(text, signed_bytes=signed) == candidate for signed in (False, True))
+
+
+def dictionary_encoded(text: pl.Series) -> pl.Series:
+    """`text` as an Enum of its own values, so that a gather copies codes and never strings."""
+    if isinstance(text.dtype, pl.Enum):
+        return text
+    text = text.cast(pl.String)
+    return text.cast(pl.Enum(text.drop_nulls().unique(maintain_order=True)))
+
+
+def spell(ids: pl.Series, text_of: Callable[[int], str | None]) -> pl.Series:
+    """The text of each id, dictionary-encoded. Nulls stay null."""
+    distinct = np.sort(ids.drop_nulls().unique().to_numpy())
+    if not len(distinct):
+        return pl.Series(ids.name, dtype=pl.Enum([])).extend_constant(None, len(ids))
+    texts = pl.Series(ids.name, [text_of(each) for each in distinct.tolist()], pl.String)
+    if not ids.has_nulls():
+        return dictionary_encoded(texts).gather(np.searchsorted(distinct, ids.to_numpy()))
+    codes = pl.Series(np.searchsorted(distinct, ids.fill_null(distinct[0]).to_numpy()))
+    return dictionary_encoded(texts).gather(codes.set(ids.is_null(), None))
