@@ -34,9 +34,9 @@ WIDE_GRAPH_STREAM = host_layout(
     COMPACT_SIZE,
     device=(24, "<u2"),
     status=(26, "u1"),
-    model=(28, "<u4"),
+    stream=(28, "<u4"),
     original_stream=(32, "<u4"),
-    stream=(36, "<u4"),
+    model=(36, "<u4"),
 )
 GRAPH_OP = host_layout(
     88,
