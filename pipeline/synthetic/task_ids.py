@@ -1,0 +1,41 @@
+"""The 16-bit ids that each stream gives its tasks, and the flips that say when they wrap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.columnar.keys import Bools, Ints
+from pipeline.synthetic.program import Program
+
+LAST_TASK_ID = 65534
+FLIP_TASK_ID = 0
+
+
+@dataclass(frozen=True)
+class TaskIds:
+    """By pass and task. Where `follows_flip`, a flip with that `flip_number` comes just before."""
+
+    task: Ints
+    flip_number: Ints
+    follows_flip: Bools
+
+
+class TaskCounter:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        streams = np.unique(program.stream[~program.in_graph]).tolist()
+        self._issued = dict.fromkeys(streams, program.workload.first_task_id - 1)
+        if program.in_graph.sum() > LAST_TASK_ID:
+            raise ValueError(f"A graph can have {LAST_TASK_ID} tasks at most; use fewer layers")
+
+    def number(self, happens: Bools) -> TaskIds:
+        """A graph's tasks keep their ids in every replay. Other tasks take the next ones."""
+        program = self._program
+        count = np.tile(program.in_graph.cumsum() - 1, (len(happens), 1))
+        is_launched = happens & program.is_on_device & ~program.in_graph
+        for stream, issued in self._issued.items():
+            on_stream = is_launched & (program.stream == stream)
+            self._issued[stream] += int(on_stream.sum())
+            count[on_stream] = np.arange(issued, self._issued[stream])
+        flip_number, place = np.divmod(count, LAST_TASK_ID)
+        return TaskIds(place + 1, flip_number, is_launched & (place == 0) & (flip_number > 0))
