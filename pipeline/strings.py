@@ -15,6 +15,12 @@ UNRESOLVED_IDS = Finding(
     "Ids have no text in the capture's dictionaries and are shown as numbers",
     "Copy the capture's *_dic files again, or ingest its CANN debug log into the same run.",
 )
+COLLIDING_STRINGS = Finding(
+    "colliding_strings",
+    "warning",
+    "Different texts have the same hash id, and all their records show the last of them",
+    "Rename one of them.",
+)
 
 
 def hash_id(text: str | bytes, *, signed_bytes: bool = False) -> int:

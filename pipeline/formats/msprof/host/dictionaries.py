@@ -7,7 +7,7 @@ import polars as pl
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.msprof.host.header import HCCL_LEVEL, MODEL_LEVEL, NODE_LEVEL, RUNTIME_LEVEL
 from pipeline.formats.msprof.slices import DAMAGED_RECORDS, DataFolder
-from pipeline.strings import EMPTY_STRING_ID, UNRESOLVED_IDS, is_hash_of, spell
+from pipeline.strings import COLLIDING_STRINGS, EMPTY_STRING_ID, UNRESOLVED_IDS, is_hash_of, spell
 
 HASH_KIND, TYPE_KIND = "additional.hash_dic", "additional.type_info_dic"
 
@@ -22,12 +22,6 @@ DOUBTFUL_STRINGS = Finding(
     "warning",
     "Texts in hash_dic do not hash to their ids, so these names may be wrong",
     "Copy the capture again.",
-)
-COLLIDING_STRINGS = Finding(
-    "colliding_strings",
-    "warning",
-    "Different texts have the same hash id, and all their records show the last of them",
-    "Rename one of them.",
 )
 
 BUILT_IN_TYPES = {
