@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.columnar.keys import Bools
+from pipeline.columnar.keys import Bools, Ints
 from pipeline.formats.layout import Records
 from pipeline.formats.msprof.device import scheduler
 from pipeline.formats.msprof.device.counter_records import COUNTER_RECORD
@@ -15,7 +15,7 @@ from pipeline.synthetic.descriptions import BLOCK_WORDS, MIX_BLOCKS, MIX_RATIO
 from pipeline.synthetic.files import SliceWriter, in_time_order, records
 from pipeline.synthetic.metadata import CORE_MHZ, Process, device_ticks
 from pipeline.synthetic.program import Program
-from pipeline.synthetic.task_ids import FLIP_TASK_ID, TaskIds
+from pipeline.synthetic.task_ids import FLIP_TASK_ID, TaskIds, pack_ids
 from pipeline.synthetic.timeline import SUBTASK_MARGIN_NS, Passes
 
 _QUEUE_ENTRY_TYPES = {
@@ -24,6 +24,7 @@ _QUEUE_ENTRY_TYPES = {
 _NOTIFY_WAIT, _MIX_AIC, _SDMA = 3, 6, 8
 _FFTS_PLUS, _FFTS_AIV_ONLY = 4 << 13, 1 << 13
 _TASK_COUNTERS, _BLOCK_COUNTERS = 40, 41
+_SCHEDULER_HEADER = {"mode": 1, "magic": scheduler.SIZE}
 _SHORTEST_WAIT_NS = 200
 _CUBE_EVENTS_PER_CYCLE = np.array([0.41, 0.02, 0.22, 0.31, 0.63, 0.12, 0.02, 0.0004])
 _VECTOR_EVENTS_PER_CYCLE = np.array([0.28, 0.0, 0.33, 0.0, 0.38, 0.14, 0.03, 0.0009])
@@ -39,25 +40,18 @@ class DeviceWriter:
         )
 
     def write(self, passes: Passes, ids: TaskIds) -> None:
-        # A MIX task has its two id words swapped, and the top bit of the first set to say so.
-        is_mix, stream = self._program.is_mix, self._program.stream
-        words = {
-            "stream_word": np.where(is_mix, ids.task | 0x8000, stream),
-            "task_word": np.where(is_mix, ids.task & 0x8000 | stream, ids.task),
-        }
-        self._append_numbered("stars_soc.data", self._task_logs(passes, words))
+        words = pack_ids(self._program.stream, ids.task, self._program.is_mix)
+        append_numbered(
+            self._files, f"stars_soc.data.{self._device_id}", self._task_logs(passes, words)
+        )
         self._files.append(f"{scheduler.KIND}.{self._device_id}", self._marks(passes, ids))
         if self._program.workload.pmu:
-            self._append_numbered("ffts_profile.data", self._counters(passes, words))
+            append_numbered(
+                self._files, f"ffts_profile.data.{self._device_id}", self._counters(passes, words)
+            )
 
     def close(self) -> None:
         self._files.close()
-
-    def _append_numbered(self, kind: str, new: Records) -> None:
-        name = f"{kind}.{self._device_id}"
-        sequence = (self._files.count(name) + np.arange(len(new))) % 16
-        new["head"] |= sequence.astype(np.uint16) << 6
-        self._files.append(name, new)
 
     def _task_logs(self, passes: Passes, words: dict[str, Any]) -> Records:
         def pair(where: Bools, function: Any, start: Any, end: Any, **rest: int) -> list[Records]:
@@ -83,7 +77,6 @@ class DeviceWriter:
 
     def _marks(self, passes: Passes, ids: TaskIds) -> Records:
         program = self._program
-        header = {"mode": 1, "magic": scheduler.SIZE, "stream": program.stream}
         steps = records(
             scheduler.STEP_MARK,
             passes.happens & (program.tag >= 0),
@@ -93,17 +86,11 @@ class DeviceWriter:
             model=program.tag_model,
             task=ids.task,
             tag=program.tag,
-            **header,
+            stream=program.stream,
+            **_SCHEDULER_HEADER,
         )
-        flips = records(
-            scheduler.FLIP,
-            ids.follows_flip,
-            record_tag=scheduler.FLIP_TAG,
-            time=device_ticks(passes.start) - 1,
-            flip_number=ids.flip_number,
-            task=FLIP_TASK_ID,
-            **header,
-        )
+        start = device_ticks(passes.start)
+        flips = flip_records(ids.follows_flip, program.stream, ids.flip_number, start)
         return in_time_order(steps, flips)
 
     def _counters(self, passes: Passes, words: dict[str, Any]) -> Records:
@@ -146,3 +133,24 @@ class DeviceWriter:
             for block in range(MIX_BLOCKS * MIX_RATIO)
         )
         return in_time_order(*vector_blocks, kernels, by="end")
+
+
+def append_numbered(files: SliceWriter, name: str, new: Records) -> None:
+    """Append records with sequence numbers that run on from the file's last."""
+    sequence = (files.count(name) + np.arange(len(new))) % 16
+    new["head"] = new["head"] & ~np.uint16(15 << 6) | sequence << 6
+    files.append(name, new)
+
+
+def flip_records(where: Bools, stream: Any, flip_number: Ints, task_start: Ints) -> Records:
+    """A flip one tick before each of these tasks."""
+    return records(
+        scheduler.FLIP,
+        where,
+        record_tag=scheduler.FLIP_TAG,
+        time=task_start - 1,
+        stream=stream,
+        flip_number=flip_number,
+        task=FLIP_TASK_ID,
+        **_SCHEDULER_HEADER,
+    )

@@ -20,10 +20,15 @@ def records(record: np.dtype[np.void], where: Bools, /, **columns: Any) -> Recor
     return result
 
 
+def raw_records(named: Records) -> Records:
+    """A view without fields. When NumPy copies named fields, it leaves the other bytes unset."""
+    return named.view(f"V{named.itemsize}")
+
+
 def in_time_order(*parts: Records, by: str = "time") -> Records:
-    """Merge records of one size. They are moved as bytes, since NumPy leaves out unnamed ones."""
+    """Merge records of one size."""
     order = np.argsort(np.concatenate([part[by] for part in parts]), kind="stable")
-    raw = np.concatenate([part.view(f"V{part.itemsize}") for part in parts])
+    raw = np.concatenate([raw_records(part) for part in parts])
     merged: Records = raw.take(order).view(parts[0].dtype)
     return merged
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.columnar.keys import Bools, Ints
 from pipeline.formats.layout import Records
-from pipeline.formats.msprof.host import calls, graphs, tracks
+from pipeline.formats.msprof.host import calls, graphs, stamps, tracks
 from pipeline.formats.msprof.host.header import (
     ACL_LEVEL,
     HCCL_LEVEL,
@@ -72,9 +72,9 @@ class HostWriter:
             execute = ticks[:, self._program.column(lambda task: task.call == EXECUTE_CALL)]
             spans = execute[:, 0, [Moment.NODE_START, Moment.NODE_END]]
             self._write_model_spans("aging", "ModelExecute", spans, passes.steps)
-        stamps = stamp_records(self._program, self._process, self._names, passes, ticks)
-        self._files.append("aging.additional.msproftx", stamps)
-        self.stamps += len(stamps)
+        ranges = stamp_records(self._program, self._process, self._names, passes, ticks)
+        self._files.append(f"aging.{stamps.KIND}", ranges)
+        self.stamps += len(ranges)
 
     def close(self) -> None:
         self._names.write(self._files.folder)

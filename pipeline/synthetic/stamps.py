@@ -3,34 +3,18 @@
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pipeline.columnar.keys import Ints
 from pipeline.formats.layout import Records
-from pipeline.formats.msprof.host.header import MAGIC, host_layout
+from pipeline.formats.msprof.host.header import MAGIC
+from pipeline.formats.msprof.host.stamps import PUSH_POP, STAMP, START_END
 from pipeline.synthetic.files import in_time_order, records
 from pipeline.synthetic.metadata import Process
 from pipeline.synthetic.names import Names
 from pipeline.synthetic.program import MSTX_TAG, Program
 from pipeline.synthetic.timeline import Moment, Passes
 
-STAMP = host_layout(
-    256,
-    kind=(24, "<u2"),
-    stamp_magic=(32, "<u2"),
-    stamp_tag=(34, "<u2"),
-    process=(36, "<u4"),
-    stamp_thread=(40, "<u4"),
-    event=(48, "<u4"),
-    start=(64, "<i8"),
-    end=(72, "<i8"),
-    mark_id=(80, "<u8"),
-    domain=(88, "<u8"),
-    message=(100, "S156"),
-)
-
 _LEVEL = 20500
-_MSTX, _PUSH_POP, _START_END = 1, 1, 2
 _TICKS_PER_DEPTH = 20
 
 
@@ -39,7 +23,7 @@ def stamp_records(
 ) -> Records:
     """A range is written when it closes."""
     stamp = partial(
-        records, STAMP, magic=MAGIC, level=_LEVEL, process=process.id, stamp_thread=process.id
+        records, STAMP, magic=MAGIC, level=_LEVEL, process_id=process.id, thread=process.id
     )
     first, last, depth = (
         np.array([getattr(each, name) for each in program.stamps], np.int64)
@@ -48,26 +32,22 @@ def stamp_records(
     margin = (4 - depth) * _TICKS_PER_DEPTH
     pushes = stamp(
         passes.happens[:, last],
-        event=_PUSH_POP,
-        start=ticks[:, first, Moment.CALL_START] - margin,
+        event=PUSH_POP,
+        time=ticks[:, first, Moment.CALL_START] - margin,
         end=ticks[:, last, Moment.CALL_END] + margin,
-        message=_messages([each.message for each in program.stamps]),
+        message=np.array([each.message for each in program.stamps], STAMP["message"]),
     )
     if not program.workload.mstx:
         return pushes
     opening, closing = np.flatnonzero(program.tag == MSTX_TAG)
     ranges = stamp(
         passes.happens[:, opening],
-        kind=_MSTX,
-        event=_START_END,
-        start=ticks[:, opening, Moment.CALL_START],
+        is_mstx=1,
+        event=START_END,
+        time=ticks[:, opening, Moment.CALL_START],
         end=ticks[:, closing, Moment.CALL_END],
         mark_id=passes.steps,
         domain=names.hash("default"),
-        message=_messages(["model"]),
+        message=b"model",
     )
     return in_time_order(pushes, ranges, by="end")
-
-
-def _messages(texts: list[str]) -> NDArray[np.bytes_]:
-    return np.array(texts, "S156")

@@ -1,8 +1,10 @@
 """The 16-bit ids that each stream gives its tasks, and the flips that say when they wrap."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline.columnar.keys import Bools, Ints
 from pipeline.synthetic.program import Program
@@ -13,11 +15,25 @@ FLIP_TASK_ID = 0
 
 @dataclass(frozen=True)
 class TaskIds:
-    """By pass and task. Where `follows_flip`, a flip with that `flip_number` comes just before."""
+    """Where `follows_flip`, a flip with that `flip_number` comes just before."""
 
     task: Ints
     flip_number: Ints
     follows_flip: Bools
+
+    @staticmethod
+    def after(count: Ints) -> "TaskIds":
+        """The ids of tasks that have `count` others before them on their stream."""
+        flip_number, place = np.divmod(count, LAST_TASK_ID)
+        return TaskIds(place + 1, flip_number, (place == 0) & (flip_number > 0))
+
+
+def pack_ids(stream: NDArray[Any], task: Ints, is_mix: Bools) -> dict[str, Ints]:
+    """The device's two id words. A MIX task has them swapped, and a top bit set to say so."""
+    return {
+        "stream_word": np.where(is_mix, task | 0x8000, stream),
+        "task_word": np.where(is_mix, task & 0x8000 | stream, task),
+    }
 
 
 class TaskCounter:
@@ -37,5 +53,4 @@ class TaskCounter:
             on_stream = is_launched & (program.stream == stream)
             self._issued[stream] += int(on_stream.sum())
             count[on_stream] = np.arange(issued, self._issued[stream])
-        flip_number, place = np.divmod(count, LAST_TASK_ID)
-        return TaskIds(place + 1, flip_number, is_launched & (place == 0) & (flip_number > 0))
+        return TaskIds.after(count)
