@@ -13,6 +13,7 @@ from pipeline.formats.logs.hashes import HashReader
 from pipeline.formats.logs.lines import Reader, mentions, read_passages
 from pipeline.formats.logs.shmem import ShmemReader
 from pipeline.formats.logs.subscribers import OpNameReader, OpReader
+from pipeline.formats.prefetch import prefetched
 
 KIND = "log"
 READERS: tuple[type[Reader], ...] = (
@@ -23,11 +24,11 @@ READERS: tuple[type[Reader], ...] = (
     OpReader,
     OpNameReader,
 )
+_ANY_SIGN = "|".join(reader.SIGN for reader in READERS)
 
 
 def recognises(path: Path) -> bool:
-    signs = [reader.SIGN for reader in READERS]
-    return shmem_structure.read(path) is not None or mentions(path, signs)
+    return shmem_structure.read(path) is not None or mentions(path, _ANY_SIGN)
 
 
 def decode(path: Path, decoded: Decoded) -> None:
@@ -35,7 +36,7 @@ def decode(path: Path, decoded: Decoded) -> None:
         shmem_structure.store(counters, decoded)
         return
     readers = [reader(decoded) for reader in READERS]
-    for passage in read_passages(path, decoded.findings):
+    for passage in prefetched(read_passages(path, decoded.findings)):
         for reader in readers:
             if reader.wants(passage):
                 reader.read(passage.lines)

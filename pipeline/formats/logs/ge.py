@@ -56,26 +56,27 @@ _SITE = {"thread_id": pl.Int64, "element": pl.String, "event": pl.String}
 class GeReader(Reader):
     """A site is a thread, element and event. Records carry its number in place of the text."""
 
-    SIGN = rf"{_HEADER}|[0-9] (?:\[.*\]|{_UNKNOWN}) (?:\[.*\]|{_UNKNOWN}) (?:Start|End)\b"
+    SIGN = rf"{_HEADER}|Profiling dump end\r?\n"
 
     def __init__(self, decoded: Decoded) -> None:
         super().__init__(decoded)
         self._headers: list[pl.DataFrame] = []
         self._found: list[pl.DataFrame] = []
         self._sites = pl.DataFrame(schema=_SITE)
+        self._known = pl.DataFrame(schema={"rest": pl.String, "site": pl.UInt32, "is_end": bool})
         self._open: list[pl.DataFrame] = []
         self._spans = decoded.spool()
         self._record_count = 0
 
     def wants(self, passage: Passage) -> bool:
-        # A passage may hold nothing but the last few instants of a dump.
-        return passage.has(rf"{_HEADER}|[\])] (?:Start|End)|Profiling dump end")
+        return passage.has(rf"{self.SIGN}|[\])] (?:Start|End)")
 
     def read(self, lines: pl.DataFrame) -> None:
-        self._headers.append(
-            matching(lines, _HEADER).select("line", "speaker", integers("announced"))
-        )
-        records = under(self._records(lines), self._dumps().select("line", "speaker", "dump"))
+        lines = self._parsed(lines)
+        headers = matching(lines.filter(pl.col("site").is_null()), _HEADER)
+        self._headers.append(headers.select("line", "speaker", integers("announced")))
+        records = lines.drop("text").drop_nulls("site")
+        records = under(records, self._dumps().select("line", "speaker", "dump"))
         records = records.with_columns(pl.col("dump").fill_null(_NO_HEADER))
         # A line that lost its first digits still looks like a record.
         distance = pl.col("time") - pl.col("time").quantile(0.5, "higher").over("dump")
@@ -113,25 +114,29 @@ class GeReader(Reader):
     def _dumps(self) -> pl.DataFrame:
         return pl.concat(self._headers, rechunk=True).with_row_index("dump", 1)
 
-    def _records(self, lines: pl.DataFrame) -> pl.DataFrame:
-        """line, speaker, time, site, and is_end, which is NULL for an instant."""
-        parts = TEXT.str.splitn(" ", 2).struct.rename_fields(["time", "text"]).struct.unnest()
-        records = lines.select("line", "speaker", parts).with_columns(integers("time"))
-        records = records.filter(pl.col("time").is_between(0, 2**62 - 1))
-        # All but the time repeats, so the pattern runs once per distinct text.
-        distinct = matching(records.select(TEXT.unique(maintain_order=True)), _AFTER_TIME)
+    def _parsed(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """Adds time, site (NULL unless it is a record) and is_end (NULL for an instant)."""
+        parts = TEXT.str.splitn(" ", 2).struct.rename_fields(["time", "rest"]).struct.unnest()
+        rest = pl.when(integers("time").is_between(0, 2**62 - 1)).then("rest").alias("rest")
+        lines = lines.lazy().with_columns(parts).with_columns(integers("time"), rest).collect()
+        unseen = lines.select(pl.col("rest").unique()).join(self._known, on="rest", how="anti")
+        if len(unseen := unseen.drop_nulls()):
+            self._learn(unseen.rename({"rest": "text"}))
+        return lines.join(self._known, on="rest", how="left", maintain_order="left").drop("rest")
+
+    def _learn(self, texts: pl.DataFrame) -> None:
+        """All but a record's time repeats, so the pattern runs once per distinct text."""
         element = pl.when(~pl.col("element").is_in(_NO_ELEMENT)).then("element")
-        distinct = distinct.select(
-            TEXT,
+        texts = matching(texts, _AFTER_TIME).select(
+            TEXT.alias("rest"),
             integers("thread_id"),
             _without_brackets(element),
             _without_brackets(pl.col("event")),
             is_end=pl.col("phase").replace_strict({"Start": False, "End": True}, default=None),
         )
-        self._sites = pl.concat([self._sites, distinct.select(*_SITE)]).unique(maintain_order=True)
-        numbered = self._sites.with_row_index("site")
-        distinct = distinct.join(numbered, on=list(_SITE), nulls_equal=True).drop(*_SITE)
-        return records.join(distinct, on="text", maintain_order="left").drop("text")
+        self._sites = pl.concat([self._sites, texts.select(*_SITE)]).unique(maintain_order=True)
+        texts = texts.join(self._sites.with_row_index("site"), on=list(_SITE), nulls_equal=True)
+        self._known = pl.concat([self._known, texts.select(self._known.columns)], rechunk=True)
 
     def _pair(self, edges: pl.DataFrame) -> None:
         """An End closes the latest open Start of its site: the edge before it at its depth."""

@@ -1,10 +1,9 @@
 """A log as passages of whole lines, and what a reader of those lines looks like."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -38,30 +37,15 @@ _LAUNCHER_TAG = r"\[[0-9]+,[0-9]+\]<std(?:out|err)>: ?|\[[a-z]*[0-9]+\](?:: ?| )
 _PREFIX = rf"^(?:{_STRAY}|{_TIMESTAMP}|{_LAUNCHER_TAG})+"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Passage:
     content: pl.Series
-    """One string."""
-    first_line: int
+    """All its text as one value, which is searched many times faster than its lines."""
+    lines: pl.DataFrame
+    """line (its number), text, and speaker, which tells ranks apart by their launcher tags."""
 
     def has(self, pattern: str) -> bool:
-        return bool(self.content.str.contains(pattern).item())
-
-    @cached_property
-    def lines(self) -> pl.DataFrame:
-        """line (a rising number), text, and speaker, which tells ranks apart by launcher tag."""
-        text = self.content.str.split("\n").explode()
-        numbers = np.arange(self.first_line, self.first_line + len(text))
-        lines = pl.DataFrame({"line": numbers, "text": text})
-        if not text.str.contains(_PREFIX).any():
-            return lines.with_columns(speaker=pl.lit(0, pl.UInt64))
-        prefix = pl.col("prefix").cast(pl.String)
-        tag = prefix.str.replace_all(rf"{_STRAY}|{_TIMESTAMP}| ", "")
-        return lines.with_columns(prefix=TEXT.str.extract(_PREFIX, 0).fill_null("")).select(
-            "line",
-            TEXT.str.strip_prefix(prefix),
-            speaker=pl.when(tag == "").then(0).otherwise(tag.hash()).cast(pl.UInt64),
-        )
+        return self.content.str.contains(pattern).any()
 
 
 class Reader(ABC):
@@ -86,19 +70,21 @@ class Reader(ABC):
 
 
 def read_passages(path: Path, findings: Findings) -> Iterator[Passage]:
-    first_line = 0
+    line_count = 0
     for data in _whole_lines(read_blocks(path, PASSAGE_BYTES, findings), findings):
-        yield Passage(_content(data), first_line)
-        first_line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) + 1
+        content = _content(data)
+        text = content.str.split("\n")[0]
+        lines = pl.DataFrame({"line": np.arange(len(text)) + line_count + 1, "text": text})
+        line_count += len(lines)
+        yield Passage(content, _without_prefixes(lines))
 
 
-def mentions(path: Path, patterns: Sequence[str]) -> bool:
+def mentions(path: Path, pattern: str) -> bool:
     """Whether a pattern occurs in a file, which is read to its end unless it is binary."""
     binary_bytes, overlap = 0, b""
     with suppress(PipelineError):
         for block in read_blocks(path, _SEARCH_BYTES, Findings()):
-            passage = Passage(_content(overlap + block), 0)
-            if any(map(passage.has, patterns)):
+            if _content(overlap + block).str.contains(pattern).any():
                 return True
             overlap = block[-4096:]
             controls = np.count_nonzero(np.frombuffer(block, np.uint8) < ord("\b"))
@@ -125,7 +111,19 @@ def under(lines: pl.DataFrame, headings: pl.DataFrame) -> pl.DataFrame:
 
 
 def _content(data: bytes) -> pl.Series:
-    return pl.Series([data.decode(errors="replace")])
+    # Polars takes a lone value for a scalar, and copies it in every operation.
+    return pl.Series([data.decode(errors="replace"), None])
+
+
+def _without_prefixes(lines: pl.DataFrame) -> pl.DataFrame:
+    if not lines["text"].str.contains(_PREFIX).any():
+        return lines.with_columns(speaker=pl.lit(0, pl.UInt64))
+    tag = pl.col("prefix").str.replace_all(rf"{_STRAY}|{_TIMESTAMP}| ", "")
+    return lines.with_columns(prefix=TEXT.str.extract(_PREFIX, 0).fill_null("")).select(
+        "line",
+        TEXT.str.strip_prefix(pl.col("prefix")),
+        speaker=pl.when(tag == "").then(0).otherwise(tag.hash()).cast(pl.UInt64),
+    )
 
 
 def _whole_lines(blocks: Iterator[bytes], findings: Findings) -> Iterator[bytes]:

@@ -100,7 +100,7 @@ class OpNameReader(Reader):
         line_count = lines.select(TEXT.str.contains(self.SIGN).sum()).item()
         self.findings.add(DAMAGED_OP_LINES, line_count - len(named))
         named = named.filter(pl.col("name") != BRACKET_NAME).drop("text", "speaker")
-        self.decoded.write("logged_ops", named.with_columns(pl.col("line") + 1))
+        self.decoded.write("logged_ops", named)
 
     def finish(self) -> None:
         """Every line was written as it came."""

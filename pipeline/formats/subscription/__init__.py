@@ -7,6 +7,7 @@ import polars as pl
 from pipeline.decoded import Decoded
 from pipeline.diagnostics import Finding
 from pipeline.errors import PipelineError
+from pipeline.formats.prefetch import prefetched
 from pipeline.formats.subscription.executions import store_executions, timed
 from pipeline.formats.subscription.names import UNNAMED, read_names
 from pipeline.formats.subscription.recording import read_recording
@@ -43,7 +44,7 @@ def decode(path: Path, decoded: Decoded) -> None:
     lacks_name = UNNAMED_RECORDS if names_file.exists() else NO_NAMES
 
     records = decoded.spool()
-    for part in read_records(path, size, decoded.findings):
+    for part in prefetched(read_records(path, size, decoded.findings)):
         part = timed(part, decoded)
         operator = names.operators_of(part["op_index"])
         decoded.findings.add(lacks_name, (operator == UNNAMED).sum())

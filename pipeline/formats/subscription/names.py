@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Ints, ints, sort_by, starts_run
+from pipeline.columnar.keys import Ints, ints, sort_by
 from pipeline.diagnostics import Finding, Findings
 from pipeline.errors import PipelineError
 
@@ -23,6 +23,12 @@ UNUSABLE_NAMES = Finding(
     "warning",
     "Rows of the names file were skipped",
     "Give each op_index one row with all its columns, and quote names that hold the separator.",
+)
+GARBLED_NAMES = Finding(
+    "garbled_names",
+    "warning",
+    "Names in the names file are not in UTF-8, and show \ufffd for what could not be read",
+    "Save the names file as CSV in UTF-8.",
 )
 
 _ADVICE = f"Save it as CSV in UTF-8, with the columns {', '.join(COLUMNS)}."
@@ -49,17 +55,17 @@ def read_names(path: Path, findings: Findings) -> Names:
     try:
         if path.exists() and path.stat().st_size:
             rows = _read_rows(path, findings)
-        operator, operators = number_operators(rows.select(name="op_name", op_type="op_type"))
-        if operators.select(pl.any_horizontal(pl.all().str.contains("\ufffd")).any()).item():
-            raise ValueError("its names are not in UTF-8")
     except (OSError, ValueError, csv.Error) as error:
         raise PipelineError(f"{path} cannot be read: {error}. {_ADVICE}") from error
     except pl.exceptions.PolarsError as error:
         raise PipelineError(f"{path} has a stray or unclosed quote. {_ADVICE}") from error
 
-    rows = sort_by(rows.select("op_index", operator=operator), "op_index")
-    if not starts_run(ints(rows["op_index"])).all():
-        rows = rows.unique(maintain_order=True)
+    operator, operators = number_operators(rows.select(name="op_name", op_type="op_type"))
+    is_garbled = pl.any_horizontal(pl.all().str.contains("\ufffd"))
+    findings.add(GARBLED_NAMES, len(operators.filter(is_garbled)))
+    rows = rows.select("op_index", operator=operator)
+    if (np.diff(ints(rows["op_index"])) <= 0).any():
+        rows = sort_by(rows, "op_index").unique(maintain_order=True)
         is_contested = rows["op_index"].is_duplicated()
         findings.add(UNUSABLE_NAMES, is_contested.sum(), "one op_index has several names")
         rows = rows.filter(~is_contested)
@@ -69,9 +75,8 @@ def read_names(path: Path, findings: Findings) -> Names:
 
 def number_operators(named: pl.DataFrame) -> tuple[pl.Series, pl.DataFrame]:
     """The operator of each row of name and op_type, and the table of those operators."""
-    coded = named.select(pl.all().cast(pl.Categorical))
-    name, op_type = (each.to_physical().cast(pl.Int64).fill_null(-1) for each in coded)
-    key = name * 2**32 + op_type
+    name, op_type = (pl.col(each).cast(pl.Categorical).to_physical() for each in named.columns)
+    key = named.lazy().select(pl.struct(name, op_type).hash()).collect().to_series()
     first = key.arg_unique()
     spelled = named[first].select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
     operators = pl.concat([spelled.clear(1), spelled]).unique(maintain_order=True)
@@ -84,9 +89,7 @@ def number_operators(named: pl.DataFrame) -> tuple[pl.Series, pl.DataFrame]:
 def _read_rows(path: Path, findings: Findings) -> pl.DataFrame:
     header = _header(path)
     cell = {name: pl.nth(header.columns.index(name)) for name in COLUMNS}
-    digits = cell["op_index"].str.strip_chars()
-    # Spreadsheets write 7 as 7.00.
-    op_index = digits.str.replace(r"[.,]0{1,2}$", "").cast(pl.Int64, strict=False)
+    op_index = cell["op_index"].cast(pl.Int64, strict=False)
     rows = (
         pl.scan_csv(
             path,
@@ -102,24 +105,33 @@ def _read_rows(path: Path, findings: Findings) -> pl.DataFrame:
             truncate_ragged_lines=True,
             raise_if_empty=False,
         )
-        .filter(digits != "")
         .select(
             op_index=op_index,
             op_name=cell["op_name"].cast(pl.Categorical),
             op_type=cell["op_type"].cast(pl.Categorical),
-            not_a_number=pl.when(op_index.is_null()).then(digits).cast(pl.Categorical),
+            spelling=pl.when(op_index.is_null()).then(cell["op_index"]).cast(pl.Categorical),
             is_too_wide=pl.last().is_not_null(),
         )
         .collect()
     )
-    for text in rows["not_a_number"].drop_nulls().unique(maintain_order=True):
-        if _column_name(text) != "op_index":  # Files joined end to end repeat their header.
-            raise ValueError(f"op_index {text[:40]!r} is not a plain whole number")
+    if rows["op_index"].has_nulls():
+        rows = _with_respelled_indexes(rows)
     if _is_cut(path, rows):
         findings.add(UNUSABLE_NAMES, 1, "the last is cut short")
         rows = rows[:-1]
     findings.add(UNUSABLE_NAMES, rows["is_too_wide"].sum(), "more cells than the header")
-    return rows.filter(pl.col("op_index").is_not_null(), ~pl.col("is_too_wide")).select(COLUMNS)
+    return rows.filter(~pl.col("is_too_wide")).select(COLUMNS)
+
+
+def _with_respelled_indexes(rows: pl.DataFrame) -> pl.DataFrame:
+    """Spreadsheets write 7 as 7.00 and add empty rows. Joined files repeat their header."""
+    spelling = pl.col("spelling").cast(pl.String).str.strip_chars()
+    number = spelling.str.replace(r"[.,]0{1,2}$", "").cast(pl.Int64, strict=False)
+    rows = rows.with_columns(spelling, pl.col("op_index").fill_null(number))
+    for text in rows.filter(pl.col("op_index").is_null())["spelling"].unique(maintain_order=True):
+        if text and _column_name(text) != "op_index":
+            raise ValueError(f"op_index {text[:40]!r} is not a plain whole number")
+    return rows.drop_nulls("op_index")
 
 
 def _is_cut(path: Path, rows: pl.DataFrame) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.keys import Ints, ints
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.layout import Records, fields, layout, records_at
 
@@ -78,28 +78,34 @@ def read_records(path: Path, size: int, findings: Findings) -> Iterator[pl.DataF
 def signatures(records: Records) -> NDArray[np.uint32]:
     """CRC-32C, without its final inversion, of all that follows each record's signature.
 
-    CRC libraries take one message per call, so this advances many records a word at a time.
+    CRC libraries take one message per call. A CRC is also the XOR of a term for each 16 bits, so
+    many records can be done at once, and the many bits in which they agree only once.
     """
-    of_low_half, of_high_half = _crc_tables()
-    words = records.view("<u4").reshape(len(records), records.itemsize // 4)
-    crcs = np.full(len(records), 0xFFFFFFFF, "<u4")
+    crcs = np.empty(len(records), np.uint32)
     for first in range(0, len(records), _RECORDS_IN_CACHE):
-        crc = crcs[first : first + _RECORDS_IN_CACHE]
-        low, high = crc.view("<u2").reshape(-1, 2).T
-        for word in words[first : first + _RECORDS_IN_CACHE, 1:].T:
-            crc ^= word
-            np.bitwise_xor(of_low_half.take(low), of_high_half.take(high), out=crc)
+        block = records[first : first + _RECORDS_IN_CACHE]
+        # By place in the record, from its end back to the signature.
+        columns = block.view("<u2").reshape(len(block), -1).T[:1:-1].copy()
+        columns[-2:] ^= 0xFFFF  # The initial value.
+        terms, varies = _crc_terms(), (columns != columns[:, :1]).any(axis=1)
+        (agreed,) = np.nonzero(~varies)
+        crc = crcs[first : first + len(block)]
+        crc[:] = np.bitwise_xor.reduce(terms[agreed, columns[agreed, 0]])
+        for place in np.flatnonzero(varies):
+            crc ^= terms[place].take(columns[place])
     return crcs
 
 
 @cache
-def _crc_tables() -> NDArray[np.uint32]:
-    """What 32 shifts make of each value of the register's low half, and of its high half."""
-    halves = np.arange(1 << 16, dtype=np.uint32)
-    tables = np.stack([halves, halves << 16])
-    for _ in range(32):
-        tables = (tables >> 1) ^ (tables & 1) * np.uint32(_CASTAGNOLI)
-    return tables
+def _crc_terms() -> NDArray[np.uint32]:
+    """The term of each 16-bit value, by how many such values follow it."""
+    term = np.arange(1 << 16, dtype=np.uint32)
+    for _ in range(16):
+        term = (term >> 1) ^ (term & 1) * np.uint32(_CASTAGNOLI)
+    terms = [term]
+    while len(terms) < max(LAYOUTS) // 2:
+        terms.append(term[terms[-1] & 0xFFFF] ^ (terms[-1] >> 16))
+    return np.stack(terms)
 
 
 def _is_signed(records: Records) -> NDArray[np.bool_]:
@@ -116,4 +122,5 @@ def _search(data: bytes, record: np.dtype[np.void]) -> Ints:
     (offsets,) = np.nonzero((anywhere["flag"] < 256) & (anywhere["signature"] != 0))
     time, duration, end = (anywhere[name][offsets] for name in ("time", "duration", "end"))
     offsets = offsets[time + duration == end]
-    return offsets.compress(_is_signed(records_at(np.frombuffer(data, np.uint8), offsets, record)))
+    candidates = records_at(np.frombuffer(data, np.uint8), offsets, record)
+    return ints(offsets[_is_signed(candidates)])

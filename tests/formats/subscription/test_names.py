@@ -50,7 +50,6 @@ def test_a_names_file_with_no_rows_keeps_the_ops(tmp_path, names):
     ("names", "cause"),
     [
         ("1,add,Add\n", "no header row"),
-        (CLEAN.encode("gbk"), "not in UTF-8"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (CLEAN + "total,,\n", "'total' is not a plain whole number"),
         (CLEAN + "1.234,a,A\n", "'1.234' is not a plain whole number"),
@@ -60,3 +59,7 @@ def test_a_names_file_with_no_rows_keeps_the_ops(tmp_path, names):
 def test_an_unusable_names_file_is_named_with_the_cause(tmp_path, names, cause):
     with pytest.raises(PipelineError, match=f"dump.names.csv.*{cause}"):
         decode(tmp_path, names)
+
+
+def test_another_encoding_is_reported(tmp_path):
+    assert decode(tmp_path, CLEAN.encode("gbk")).findings == {"garbled_names": 1}
