@@ -111,8 +111,9 @@ def under(lines: pl.DataFrame, headings: pl.DataFrame) -> pl.DataFrame:
 
 
 def _content(data: bytes) -> pl.Series:
+    text = data.decode(errors="replace").replace("\N{NO-BREAK SPACE}", " ")  # From web consoles.
     # Polars takes a lone value for a scalar, and copies it in every operation.
-    return pl.Series([data.decode(errors="replace"), None])
+    return pl.Series([text, None])
 
 
 def _without_prefixes(lines: pl.DataFrame) -> pl.DataFrame:

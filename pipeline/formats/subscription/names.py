@@ -78,7 +78,9 @@ def number_operators(named: pl.DataFrame) -> tuple[pl.Series, pl.DataFrame]:
     name, op_type = (pl.col(each).cast(pl.Categorical).to_physical() for each in named.columns)
     key = named.lazy().select(pl.struct(name, op_type).hash()).collect().to_series()
     first = key.arg_unique()
-    spelled = named[first].select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
+    # CANN's length of a name counts its NUL, which C programs tend to write out too.
+    text = pl.all().cast(pl.String).str.strip_chars_end("\0").str.strip_chars()
+    spelled = named[first].select(text.replace("", None))
     operators = pl.concat([spelled.clear(1), spelled]).unique(maintain_order=True)
     numbers = spelled.join(
         operators.with_row_index(), on=named.columns, nulls_equal=True, maintain_order="left"
@@ -162,7 +164,8 @@ def _header(path: Path) -> _Header:
             columns = [_column_name(title) for title in titles]
             if set(COLUMNS) <= set(columns):
                 return _Header(number, line_end, separator, columns)
-    raise ValueError("it has no header row")
+    absent = [name for name in COLUMNS if name not in head.lower()]
+    raise ValueError(f"it has no header row with {' and '.join(absent or COLUMNS)}")
 
 
 def _column_name(title: str) -> str:

@@ -30,6 +30,7 @@ BlockID   FrameID   Cycles         Count          AvgTime(us)
         lambda data: data.rstrip(),
         lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
         lambda data: data.replace(b"\n", b"  \n"),
+        lambda data: data.replace(b" ", "\xa0".encode()),
         lambda data: b" 50%|###\r100%|######\r" + data,
         lambda data: data.replace(b"\n", b"\n\xff\x00\xfe rubbish\n\x00\xff"),
         lambda data: data.replace(b"\n", b"\n2026-01-01T08:00:00.123Z "),

@@ -22,6 +22,7 @@ def decode(tmp_path, names):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "Nightly run\n\n" + CLEAN + ",,\n\n",
         CLEAN + CLEAN,
+        CLEAN.replace("Add", "Add\0"),
         "sep=;\nOp Type;note;OP_NAME; op_index\nConv2D;x;卷积 ;2.00\nAdd;;add,1; 1\n",
         "op_index\top_name\top_type\t\n1\tadd,1\tAdd\t\n2\t卷积\tConv2D\t\n",
     ],
@@ -49,7 +50,7 @@ def test_a_names_file_with_no_rows_keeps_the_ops(tmp_path, names):
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        ("1,add,Add\n", "no header row"),
+        ("op_index,op_name\n1,add\n", "no header row with op_type"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (CLEAN + "total,,\n", "'total' is not a plain whole number"),
         (CLEAN + "1.234,a,A\n", "'1.234' is not a plain whole number"),
