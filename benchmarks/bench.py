@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pipeline
-from benchmarks.measure import Failure, Usage, expect, measure
+from benchmarks.measure import Usage, expect, measure
 from benchmarks.results import Figure, Results
 from benchmarks.vendor import Vendor
 from pipeline.synthetic import Truth
@@ -77,8 +77,8 @@ class Bench:
         """Turn a failure into a row, so that a long run goes on."""
         try:
             yield
-        except Failure as failure:
-            self.results.add(self.case, work, failure=str(failure))
+        except Exception as error:
+            self.results.add(self.case, work, failure=f"{type(error).__name__}: {error}")
 
 
 def expect_answer(store: Path, query: str, expected: object) -> None:
