@@ -17,21 +17,21 @@ class Switch(NamedTuple):
 
 SWITCHES = {
     0: Switch("ACL_API", "ACL calls", "--ascendcl=on", "acl"),
-    1: Switch("TASK_TIME", "op types, shapes and block counts", "--task-time=l1"),
+    1: Switch("TASK_TIME", "op types, shapes or block counts", "--task-time=l1"),
     2: Switch("AICORE_METRICS", "AI Core counters", "--aic-metrics=GROUP", "ai_core_metrics"),
     3: Switch("AICPU", "AI CPU details", "--aicpu=on", "aicpuTrace"),
     4: Switch("L2CACHE", "L2 cache counters", "--l2=on", "l2CacheTaskProfiling"),
     5: Switch("HCCL_TRACE", "communication details", "--hccl=on", "hcclTrace"),
-    6: Switch("TRAINING_TRACE", "the step trace", "--task-time=l0", "ts_keypoint"),
-    7: Switch("MSPROFTX", "user marks and ranges", "--msproftx=on", "msproftx"),
+    6: Switch("TRAINING_TRACE", "step trace", "--task-time=l0", "ts_keypoint"),
+    7: Switch("MSPROFTX", "user marks or ranges", "--msproftx=on", "msproftx"),
     8: Switch("RUNTIME_API", "runtime calls", "--runtime-api=on", "runtimeApi"),
-    9: Switch("GE_API_L0", "GE's main host phases", "--ge-api=l0", "geApi"),
+    9: Switch("GE_API_L0", "main GE host phases", "--ge-api=l0", "geApi"),
     10: Switch("TASK_TSFW", "scheduler firmware data", "--task-tsfw=on", "taskTsfw"),
-    11: Switch("TASK_TIME_L0", "task times and op names", "--task-time=l0"),
-    12: Switch("TASK_MEMORY", "the memory of ops", "--task-memory=on", "taskMemory"),
+    11: Switch("TASK_TIME_L0", "task times or op names", "--task-time=l0"),
+    12: Switch("TASK_MEMORY", "op memory", "--task-memory=on", "taskMemory"),
     13: Switch("TASK_TIME_L2", "op attributes", "--task-time=l2"),
     15: Switch("TASK_TIME_L3", "level 3 details", "--task-time=l3"),
-    24: Switch("GE_API_L1", "all of GE's host phases", "--ge-api=l1"),
+    24: Switch("GE_API_L1", "detailed GE host phases", "--ge-api=l1"),
     35: Switch("AICORE_SHAPE", "shapes at level 0", "--aicore-shape=on", "aicoreShape"),
 } | {
     bit: Switch(name)
