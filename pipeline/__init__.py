@@ -1,1 +1,36 @@
-"""Raw Ascend NPU profiles in, per-model and per-step timing out."""
+"""Raw Ascend NPU profiles in, per-model and per-step timing out.
+
+Each command is the function of the same name here, with the same options. They are imported on
+first use, so that a command pays only for the libraries that it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pipeline.errors import PipelineError as PipelineError
+    from pipeline.errors import UsageError as UsageError
+    from pipeline.ingestion.api import IngestError as IngestError
+    from pipeline.ingestion.api import ingest as ingest
+    from pipeline.query.api import sql as sql
+    from pipeline.reports.api import report as report
+    from pipeline.strings import hash_id as hash_id
+    from pipeline.synthetic.api import demo as demo
+
+_HOMES = {
+    "IngestError": "ingestion.api",
+    "PipelineError": "errors",
+    "UsageError": "errors",
+    "demo": "synthetic.api",
+    "hash_id": "strings",
+    "ingest": "ingestion.api",
+    "report": "reports.api",
+    "sql": "query.api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pipeline' has no attribute '{name}'")
+    return getattr(import_module(f"pipeline.{_HOMES[name]}"), name)

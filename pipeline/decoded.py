@@ -47,7 +47,8 @@ class Decoded:
         self.operators = pl.DataFrame()
         self.timelines: dict[int | None, Spool] = {}
         self.steps: list[pl.DataFrame] = []
-        self.host_steps: list[pl.DataFrame] = []
+        self.host_steps = pl.DataFrame()
+        """The framework's steps in host time: label, start_ns and end_ns."""
         self.stamps: pl.DataFrame | None = None
         self.op_count = 0
         self._spill_folder = scratch if budget.spills else None

@@ -8,6 +8,7 @@ import polars as pl
 from pipeline.diagnostics import Finding
 
 EMPTY_STRING_ID = 2**64 - 1
+SMALLEST_HASH = 2**32
 
 UNRESOLVED_IDS = Finding(
     "unresolved_ids",

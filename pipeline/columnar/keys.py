@@ -22,7 +22,7 @@ def ints(column: Column) -> Ints:
 
 def row_numbers(rows: Ints) -> pl.Series:
     """Row numbers to gather by, in which -1 gives a row of nulls."""
-    return pl.Series(rows.astype(np.uint32)).set(pl.Series(rows < 0), None)
+    return nullable(rows.astype(np.uint32), rows >= 0)
 
 
 def pack(*tables: Sequence[Column]) -> list[Ints]:
@@ -88,3 +88,19 @@ def last_row_of(groups: Ints, group_count: int) -> Ints:
     rows = np.full(group_count + 1, -1)
     np.maximum.at(rows, groups, np.arange(len(groups)))
     return rows[:-1]
+
+
+def take(column: Column, rows: Ints, missing: int = 0) -> NDArray[Any]:
+    """`column[rows]`, with `missing` wherever the row is -1."""
+    values = column.to_numpy() if isinstance(column, pl.Series) else column
+    if not len(values):
+        return np.full(len(rows), missing, values.dtype)
+    taken: NDArray[Any] = values[rows]
+    taken[rows < 0] = missing
+    return taken
+
+
+def nullable(values: NDArray[Any], is_known: Bools) -> pl.Series:
+    """`values` as a column that is NULL wherever it is not known."""
+    column = pl.Series(values)
+    return column if is_known.all() else column.set(pl.Series(~is_known), None)

@@ -25,6 +25,7 @@ CAPTURES = Table(
         Column("is_pruned", "BOOLEAN", "Whether only its summaries are left."),
     ),
     is_summary=True,
+    is_in_manifest=True,
 )
 
 DEVICES = Table(
@@ -57,6 +58,7 @@ DIAGNOSTICS = Table(
         Column("advice", "VARCHAR", "What to do about it."),
     ),
     is_summary=True,
+    is_in_manifest=True,
 )
 
 STRINGS = Table(

@@ -114,6 +114,17 @@ COLLECTIVES = Table(
     ),
 )
 
+COMMUNICATION_GROUPS = Table(
+    "communication_groups",
+    "communication group that a device took part in",
+    (
+        DEVICE_ID,
+        Column("group_name", "VARCHAR", "The group."),
+        Column("rank_count", "INTEGER", "Ranks in it."),
+    ),
+    is_summary=True,
+)
+
 COMMUNICATION_TASKS = Table(
     "communication_tasks",
     "task or sub-task of a collective",

@@ -11,6 +11,9 @@ _METADATA = re.compile(
     r"(info\.json|sample\.json|start_info|(host|dev)_start\.log|end_info)(\.\d+)?"
 )
 _OLD_DATA = re.compile(r"(Framework|AclModule|runtime\.api|HCCL|hwts\.log\.data)\..*")
+_EXPORT = re.compile(
+    r"(op_summary|op_statistic|task_time|api_statistic|kernel_details).*\.csv|msprof_\d+\.(db|json)"
+)
 
 FRAMEWORK_RANGES = Path("FRAMEWORK", "torch.op_range")
 WRAPPER_FOLDERS = frozenset({"FRAMEWORK", "logs"})
@@ -40,8 +43,23 @@ def is_wrapper(file_names: Collection[str]) -> bool:
     return any(_WRAPPER_INFO.fullmatch(name) for name in file_names)
 
 
-def is_old_data(file_name: str) -> bool:
-    return ".slice_" in file_name and bool(_OLD_DATA.fullmatch(file_name))
+def is_old_layout(folder: Path, subfolders: Collection[str], file_names: Collection[str]) -> bool:
+    """Whether a folder is from the generation that kept host and device records in one `data`."""
+    if "data" not in subfolders:
+        sides = (folder / name for name in subfolders if _DEVICE_FOLDER.fullmatch(name))
+        return "host" not in subfolders and any(_has_old_data(side) for side in sides)
+    has_metadata = any(map(_METADATA.fullmatch, file_names))
+    return _has_old_data(folder) or (
+        folder.name.startswith("JOB") and (has_metadata or len(subfolders) == 1)
+    )
+
+
+def _has_old_data(folder: Path) -> bool:
+    return any(_OLD_DATA.fullmatch(path.name) for path in folder.glob("data/*"))
+
+
+def has_exports(subfolders: Collection[str], file_names: Collection[str]) -> bool:
+    return not EXPORT_FOLDERS.isdisjoint(subfolders) or any(map(_EXPORT.fullmatch, file_names))
 
 
 def device_folders(folder: Path) -> dict[int, Path]:

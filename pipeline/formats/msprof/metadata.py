@@ -117,6 +117,7 @@ class Metadata:
     start_ns: int
     end_ns: int | None
     clock: Clock
+    monotonic_clock: Clock
     plausible_ticks: range
     sample: Settings
     devices: list[Device]
@@ -165,6 +166,7 @@ def read_metadata(folder: Path, findings: Findings) -> Metadata:
         start_ns=start_ns,
         end_ns=_end_ns(host / "end_info", findings),
         clock=clock,
+        monotonic_clock=Clock(NS_PER_SECOND, anchor_ns=_epoch_offset(start)),
         # Models are often loaded long before profiling starts, so the host has no lower bound.
         plausible_ticks=range(1, clock.tick_at(start_ns + _LONGEST_CAPTURE_NS)),
         sample=sample,

@@ -86,6 +86,12 @@ class DataFolder:
     def has(self, kind: str) -> bool:
         return kind in self._streams
 
+    def is_empty(self) -> bool:
+        return not self._streams
+
+    def has_damage(self) -> bool:
+        return bool(self._damaged)
+
     def is_damaged(self, kind: str) -> bool:
         """Whether records of this kind, as far as it has been read, are known to be lost."""
         return kind in self._damaged
@@ -114,6 +120,15 @@ class DataFolder:
     def contents(self, kind: str) -> list[bytes]:
         """The bytes of each unbroken run of slices, for small files without fixed records."""
         return [b"".join(path.read_bytes() for path in files) for _, files in self.runs(kind)]
+
+    def head(self, kind: str, size: int) -> bytes:
+        """The first bytes of a kind, to tell its layout by."""
+        slices = (
+            path
+            for stream in self._streams.get(kind, {}).values()
+            for _, path in sorted(stream.items())
+        )
+        return next(_chunks([path for path in slices if path.name in self._names]), b"")[:size]
 
     def runs(self, kind: str) -> Iterator[tuple[bool, list[Path]]]:
         """The slices of a kind in order, split wherever bytes are missing between two of them."""

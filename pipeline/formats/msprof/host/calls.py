@@ -12,6 +12,7 @@ from pipeline.formats.msprof.slices import IMPOSSIBLE_TIMES
 
 KIND = "api_event.data"
 CALL = host_layout(40, request=(12, "<u4"), end=(24, "<i8"), item=(32, "<u8"))
+MODEL_LOAD_TYPE = 2
 EVENT_MARK = -1
 """In place of the end, this makes the record an event."""
 
@@ -23,7 +24,7 @@ _EVENT_KEY = ("level", "type", "thread", "request", "item")
 
 
 def read_calls(files: HostFiles) -> Iterator[pl.DataFrame]:
-    """call_id, level, type, thread, time, end, item, and is_load for a static graph's load."""
+    """Each call has a call_id, its place in the files, and its begin as `time`."""
     events, record_count = [], 0
     for block in files.folder.blocks(KIND, CALL, MAGIC):
         call_ids = np.arange(record_count, record_count + len(block.records))
@@ -42,7 +43,7 @@ def read_calls(files: HostFiles) -> Iterator[pl.DataFrame]:
             files.folder.report(CALLS_CUT_OFF, cut_off, KIND)
             files.folder.report(IMPOSSIBLE_TIMES, int((~is_call & ~is_event).sum()) - cut_off, KIND)
             calls = calls.filter(is_call)
-        yield calls.hstack([pl.Series("is_load", np.zeros(len(calls), np.bool_))])
+        yield calls
     if events:
         yield _pair_events(pl.concat(events), files)
 
@@ -56,7 +57,6 @@ def _pair_events(events: pl.DataFrame, files: HostFiles) -> pl.DataFrame:
     spans = (
         events.with_columns(end=pl.col("time").shift(-1).over(_EVENT_KEY))
         .filter(place % 2 == 0, is_sure, pl.col("end") >= pl.col("time"))
-        .with_columns(is_load=pl.col("request") == 0)
         .drop("request")
     )
     files.folder.report(CALLS_CUT_OFF, len(events) - 2 * len(spans), KIND)

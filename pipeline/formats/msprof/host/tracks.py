@@ -48,6 +48,7 @@ def read_tracks(files: HostFiles, chip: Chip) -> Iterator[pl.DataFrame]:
             task=records["wide_task" if chip.has_wide_ids else "task"].astype(np.uint32),
             kernel=records["kernel"] * (length >= _LENGTH_WITH_KERNEL),
             blocks=blocks,
+            is_unaging=np.full(len(records), block.is_unaging),
         )
         is_task = (tracks["task_type"] != MAINTENANCE) & (tracks["device"] < _FIRST_DPU)
         yield tracks if is_task.all() else tracks.filter(is_task)

@@ -1,0 +1,118 @@
+"""Where the time of each step went: compute, communication and idle, and to which ops."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from pipeline.columnar.intervals import (
+    Pieces,
+    covered_time,
+    exclusive_pieces,
+    expand_ranges,
+    gaps_between,
+    intersect,
+    sum_between,
+)
+from pipeline.columnar.keys import Bools, Ints, ints
+from pipeline.decoded import NONE
+from pipeline.derive.timeline import Window
+
+COSTS = ("op_count", "op_time_ns", "own_ns")
+_TOTALS = ("op_count", "op_time_ns", "compute_ns", "communication_ns", "exposed_ns")
+
+
+@dataclass(frozen=True)
+class _Activity:
+    """The ops of a window, and the disjoint stretches of time that each of them owns."""
+
+    operator: Ints
+    start: Ints
+    duration: Ints
+    first_new: int
+    compute: Pieces
+    communication: Pieces
+    exposed: Pieces
+
+    @staticmethod
+    def of(window: Window, ops: pl.DataFrame, is_communication: Bools) -> "_Activity":
+        operator, start, end = (ints(ops[name]) for name in ("operator", "time", "end"))
+
+        def pieces(is_chosen: Bools) -> Pieces:
+            (rows,) = np.nonzero(is_chosen)
+            own = exclusive_pieces(
+                start[rows].clip(min=window.start), end[rows].clip(max=window.stop)
+            )
+            return own._replace(row=rows[own.row])
+
+        compute, communication = (
+            pieces(~is_communication[operator]),
+            pieces(is_communication[operator]),
+        )
+        gaps = gaps_between(compute, window.start, window.stop)
+        owner, exposed = intersect(communication.start, communication.end, gaps)
+        exposed = exposed._replace(row=communication.row[owner])
+        first_new = int(np.searchsorted(start, window.start))
+        return _Activity(operator, start, end - start, first_new, compute, communication, exposed)
+
+    def started_in(self, start: Ints, end: Ints) -> tuple[Ints, Ints]:
+        first, stop = (
+            np.searchsorted(self.start, each).clip(min=self.first_new) for each in (start, end)
+        )
+        return first, stop
+
+    def totals(self, start: Ints, end: Ints) -> Ints:
+        first, stop = self.started_in(start, end)
+        covered = (
+            covered_time(start, end, each)
+            for each in (self.compute, self.communication, self.exposed)
+        )
+        return np.array([stop - first, sum_between(self.duration, first, stop), *covered])
+
+    def costs(self, steps: Ints, start: Ints, end: Ints) -> pl.DataFrame:
+        """What each operator cost in each of the steps."""
+        step, op = expand_ranges(*self.started_in(start, end))
+        parts = [(step, op, np.ones_like(op), self.duration[op], np.zeros_like(op))]
+        for pieces in (self.compute, self.exposed):
+            step, own = intersect(start, end, pieces)
+            nothing = np.zeros_like(step)
+            parts.append((step, own.row, nothing, nothing, own.end - own.start))
+        step, op, *costs = map(np.concatenate, zip(*parts, strict=True))
+        key = steps[step] << 32 | self.operator[op]
+        sums = (
+            pl.DataFrame({"key": key, **dict(zip(COSTS, costs, strict=True))}).group_by("key").sum()
+        )
+        return sums.select(*COSTS, row=pl.col("key") // 2**32, operator_id=pl.col("key") % 2**32)
+
+
+class Split:
+    """Adds up a device's steps window by window. A model's steps count only that model's ops."""
+
+    def __init__(self, steps: pl.DataFrame, is_communication: Bools) -> None:
+        self._steps = steps
+        self._start, self._end = ints(steps["start_ns"]), ints(steps["end_ns"])
+        self._model = ints(steps["model_id"].fill_null(NONE))
+        self._is_communication = is_communication
+        self._totals = np.zeros((len(_TOTALS), len(steps)), np.int64)
+
+    def add(self, window: Window, wants_costs: Bools) -> list[pl.DataFrame]:
+        """Take in a window. Return each operator's costs in it, by the `row` of the step."""
+        costs = []
+        is_touched = (self._start < window.stop) & (self._end >= window.start)
+        for model in np.unique(self._model[is_touched]):
+            ops = window.ops if model == NONE else window.ops.filter(pl.col("model") == model)
+            activity = _Activity.of(window, ops, self._is_communication)
+            (rows,) = np.nonzero(is_touched & (self._model == model))
+            self._totals[:, rows] += activity.totals(self._start[rows], self._end[rows])
+            if len(rows := rows[wants_costs[rows]]):
+                costs.append(activity.costs(rows, self._start[rows], self._end[rows]))
+        return costs
+
+    def steps(self) -> pl.DataFrame:
+        col = pl.col
+        return self._steps.hstack(
+            pl.DataFrame(dict(zip(_TOTALS, self._totals, strict=True)))
+        ).with_columns(
+            overlap_ns=col("communication_ns") - col("exposed_ns"),
+            idle_ns=col("duration_ns") - col("compute_ns") - col("exposed_ns"),
+        )

@@ -1,0 +1,101 @@
+"""What surrounds each stamp and what lies under it: parents, self time and ops."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from pipeline.columnar.intervals import sum_between
+from pipeline.columnar.keys import Bools, Column, Ints, ints, nullable, pack, stable_order, take
+from pipeline.columnar.nesting import Spans, depths, innermost, parents, self_times
+from pipeline.decoded import NONE
+from pipeline.derive.timeline import Timeline
+from pipeline.strings import dictionary_encoded
+
+DEEPEST_PATH = 64
+"""Below this depth, a path is shortened to the stamp's own message."""
+
+
+def stamp_table(stamps: pl.DataFrame, timelines: Iterable[Timeline]) -> pl.DataFrame:
+    """`stamps` are sorted by stamp_id, which counts from 0, and repeat for each replay."""
+    once = stamps.filter(pl.col("replay") == 1)
+    nested = _nesting(once)
+    return stamps.hstack(nested[stamps["stamp_id"]]).hstack(_ops_under(stamps, timelines))
+
+
+def _nesting(stamps: pl.DataFrame) -> pl.DataFrame:
+    thread, start = ints(stamps["thread_id"]), ints(stamps["start_ns"])
+    spans = Spans(thread, start, start + ints(stamps["duration_ns"]))
+    is_range = stamps["is_range"].to_numpy()
+    range_rows, mark_rows = np.flatnonzero(is_range), np.flatnonzero(~is_range)
+    ranges = Spans(*(column[range_rows] for column in spans))
+    parent = np.empty(len(stamps), np.int64)
+    parent[range_rows] = take(range_rows, parents(ranges), NONE)
+    parent[mark_rows] = take(
+        range_rows, innermost(ranges, thread[mark_rows], start[mark_rows]), NONE
+    )
+    depth = depths(parent)
+    return pl.DataFrame(
+        {
+            "parent_id": nullable(parent, parent != NONE),
+            "depth": depth,
+            "self_ns": self_times(spans, np.where(is_range, parent, NONE)),
+            "path": _paths(stamps["message"], parent, depth),
+        }
+    )
+
+
+def _paths(messages: pl.Series, parent: Ints, depth: Ints) -> pl.Series:
+    """Built a level at a time, once for each distinct pair of a parent's path and a message."""
+    texts, path = pl.Series(["", "… > "]), np.zeros(len(parent), np.int64)
+    code = ints(messages.to_physical())
+    for level in range(min(depth.max(initial=0), DEEPEST_PATH) + 1):
+        (rows,) = np.nonzero(depth.clip(max=DEEPEST_PATH) == level)
+        above = take(path, parent[rows]) if level < DEEPEST_PATH else np.ones(len(rows), np.int64)
+        _, first, same_as = np.unique(
+            pack((above, code[rows]))[0], return_index=True, return_inverse=True
+        )
+        path[rows] = len(texts) + same_as
+        prefix = texts.gather(above[first]) + (" > " if 0 < level < DEEPEST_PATH else "")
+        texts.append(prefix + messages.gather(rows[first]).cast(pl.String))
+    return dictionary_encoded(texts).gather(path)
+
+
+def _ops_under(stamps: pl.DataFrame, timelines: Iterable[Timeline]) -> pl.DataFrame:
+    """Ops that start in a range's device interval; without one, those launched under the range."""
+    is_range = stamps["is_range"].to_numpy()
+    device, device_start, device_end = (
+        ints(stamps[name].fill_null(NONE)) if name in stamps else np.full(len(stamps), NONE)
+        for name in ("device_id", "device_start_ns", "device_end_ns")
+    )
+    thread, start = ints(stamps["thread_id"]), ints(stamps["start_ns"])
+    on_host = Spans(thread, start, start + ints(stamps["duration_ns"]))
+    on_device = Spans(device, device_start, device_end)
+    totals = np.zeros((2, len(stamps)), np.int64)
+    for timeline in timelines:
+        for ops in timeline.rows.blocks():
+            duration = ints(ops["end"] - ops["time"])
+            is_launched = ints(ops["launch"]) != NONE
+            launches = (ints(ops[name])[is_launched] for name in ("thread", "launch"))
+            _add_ops(totals, on_host, is_range & (device == NONE), *launches, duration[is_launched])
+            here = np.full(len(ops), timeline.device_id or 0)
+            _add_ops(totals, on_device, is_range & (device != NONE), here, ops["time"], duration)
+    return pl.DataFrame(
+        {"op_count": nullable(totals[0], is_range), "op_time_ns": nullable(totals[1], is_range)}
+    )
+
+
+def _add_ops(
+    totals: Ints, spans: Spans, is_wanted: Bools, lane: Column, time: Column, duration: Ints
+) -> None:
+    if not len(time):
+        return
+    span_lane, start, end = map(ints, spans)
+    (rows,) = np.nonzero(is_wanted & (start <= ints(time).max()) & (end >= ints(time).min()))
+    if len(rows):
+        low, high, keys = pack(
+            (span_lane[rows], start[rows]), (span_lane[rows], end[rows]), (lane, time)
+        )
+        order = stable_order(keys)
+        first, stop = np.searchsorted(keys[order], low), np.searchsorted(keys[order], high, "right")
+        totals[:, rows] += stop - first, sum_between(duration[order], first, stop)

@@ -1,0 +1,116 @@
+"""A device's steps and summaries, from its timeline and the boundaries that mark its steps."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from pipeline.decoded import NONE
+from pipeline.derive.split import COSTS, Split
+from pipeline.derive.timeline import Timeline
+from pipeline.derive.warmup import is_warmup
+from pipeline.strings import dictionary_encoded
+
+SOURCES = ("user", "framework", "model", "aclgraph", "inferred")
+"""Best first: what the user marked is what the user means by a step."""
+
+_SERIES = ("source", "model_id")
+_BOUNDARY_COLUMNS = {
+    "source": pl.String,
+    "model_id": pl.Int64,
+    "step": pl.Int64,
+    "start_ns": pl.Int64,
+    "end_ns": pl.Int64,
+}
+
+
+def device_tables(
+    timeline: Timeline, boundaries: list[pl.DataFrame], operators: pl.DataFrame
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The device's rows of steps, step_costs, operator_costs, operator_times and device_times."""
+    steps = _numbered(boundaries)
+    extent = timeline.extent()
+    whole = pl.DataFrame(
+        {"start_ns": extent.start, "end_ns": extent.stop, "duration_ns": len(extent)}
+    )
+    split = Split(
+        pl.concat([steps, whole], how="diagonal_relaxed"), operators["is_communication"].to_numpy()
+    )
+    is_step = np.arange(len(steps) + 1) < len(steps)
+    costs = _Costs(steps, operators)
+    times = []
+    for window in timeline.windows() if timeline.rows.row_count else ():
+        for frame in split.add(window, is_step):
+            costs.add(frame)
+        times.append(_operator_times(window.ops.filter(pl.col("time") >= window.start)))
+
+    measured = split.steps()
+    yield "steps", measured.head(-1)
+    yield from costs.tables()
+    if times:
+        yield "device_times", measured.tail(1)
+        sums, firsts = pl.col("op_count", "op_time_ns").sum(), pl.col("^first_.*$").first()
+        totals = pl.concat(times).group_by("model", "operator_id").agg(sums, firsts)
+        model_id = pl.when(pl.col("model") != NONE).then("model")
+        yield "operator_times", totals.sort("model", "operator_id").with_columns(model_id=model_id)
+
+
+def _numbered(boundaries: list[pl.DataFrame]) -> pl.DataFrame:
+    steps = pl.concat([pl.DataFrame(schema=_BOUNDARY_COLUMNS), *boundaries], how="diagonal_relaxed")
+    steps = steps.with_columns(duration_ns=pl.col("end_ns") - pl.col("start_ns"))
+    if steps.is_empty():
+        return steps
+    present = set(steps["source"].unique())
+    best = next((source for source in SOURCES if source in present), None) or present.pop()
+    # Static graphs and ACL graphs never enclose each other, so a device with both needs both.
+    chosen = ["model", "aclgraph"] if best == "model" else [best]
+    return steps.sort(*_SERIES, "start_ns").with_columns(
+        pl.col("step").fill_null(pl.int_range(1, pl.len() + 1).over(*_SERIES)),
+        is_warmup=is_warmup(*_SERIES),
+        is_best=pl.col("source").is_in(chosen),
+    )
+
+
+def _operator_times(ops: pl.DataFrame) -> pl.DataFrame:
+    duration = pl.col("end") - pl.col("time")
+    return ops.group_by("model", operator_id="operator").agg(
+        op_count=pl.len().cast(pl.Int64),
+        op_time_ns=duration.sum(),
+        first_start_ns=pl.col("time").first(),
+        first_duration_ns=duration.first(),
+    )
+
+
+class _Costs:
+    """Costs by step and operator, summed the two ways in which they are stored."""
+
+    def __init__(self, steps: pl.DataFrame, operators: pl.DataFrame) -> None:
+        self._steps = steps
+        op_type = operators.select(
+            pl.coalesce(pl.col("op_type", "name").cast(pl.String))
+        ).to_series()
+        self._operators = operators.select("is_communication", op_type=dictionary_encoded(op_type))
+        self._by_type: list[pl.DataFrame] = []
+        self._by_operator: list[pl.DataFrame] = []
+
+    def add(self, costs: pl.DataFrame) -> None:
+        costs = costs.hstack(self._operators[costs["operator_id"]])
+        self._by_type.append(_summed(costs, "row", "op_type", "is_communication"))
+        steps = self._steps.select(*_SERIES, "is_warmup")[costs["row"]]
+        steady = costs.hstack(steps).filter(~pl.col("is_warmup"))
+        self._by_operator.append(_summed(steady, *_SERIES, "operator_id", "is_communication"))
+
+    def tables(self) -> Iterator[tuple[str, pl.DataFrame]]:
+        if not self._by_type:
+            return
+        by_type = _summed(pl.concat(self._by_type), "row", "op_type", "is_communication")
+        by_type = by_type.sort("row", "op_type", "is_communication")
+        yield "step_costs", by_type.hstack(self._steps.select(*_SERIES, "step")[by_type["row"]])
+        by_operator = _summed(
+            pl.concat(self._by_operator), *_SERIES, "operator_id", "is_communication"
+        )
+        yield "operator_costs", by_operator.sort(*_SERIES, "operator_id")
+
+
+def _summed(costs: pl.DataFrame, *by: str) -> pl.DataFrame:
+    return costs.group_by(by).agg(pl.col(COSTS).sum())

@@ -1,0 +1,16 @@
+"""What every part of the msprof reader needs to hand."""
+
+from dataclasses import dataclass
+
+from pipeline.decoded import Decoded
+from pipeline.formats.msprof.host.dictionaries import Dictionaries
+from pipeline.formats.msprof.host.header import HostFiles
+from pipeline.formats.msprof.metadata import Metadata
+
+
+@dataclass(frozen=True)
+class Context:
+    metadata: Metadata
+    host: HostFiles
+    names: Dictionaries
+    decoded: Decoded

@@ -1,0 +1,95 @@
+"""One device from its logs to its rows."""
+
+import polars as pl
+
+from pipeline.columnar.keys import ints, take
+from pipeline.columnar.spool import Spool
+from pipeline.diagnostics import Finding
+from pipeline.formats.msprof.context import Context
+from pipeline.formats.msprof.device.scheduler import SchedulerTrack
+from pipeline.formats.msprof.device.task_logs import LOG_FORMATS, NO_CONTEXT, read_task_logs
+from pipeline.formats.msprof.join.api_calls import BEFORE_PROFILING
+from pipeline.formats.msprof.join.collective_rows import write_collectives
+from pipeline.formats.msprof.join.executions import executions
+from pipeline.formats.msprof.join.launches import Launches
+from pipeline.formats.msprof.join.matching import LaunchIndex
+from pipeline.formats.msprof.join.replays import Replays
+from pipeline.formats.msprof.join.task_rows import TaskRows
+from pipeline.formats.msprof.join.unmatched import Unmatched
+
+NO_DEVICE_DATA = Finding(
+    "no_device_data",
+    "error",
+    "Task time was on, but there is no device data, so there are no ops",
+    "The program was probably killed before the device was read, or the copy is incomplete. "
+    "Copy the capture again, or let the program stop profiling before it exits.",
+)
+
+
+def write_device(
+    track: SchedulerTrack,
+    launches: Launches,
+    kinds: pl.DataFrame,
+    is_expanded: bool,
+    context: Context,
+) -> None:
+    device, decoded, chip = track.device, context.decoded, context.metadata.chip
+    host_is_whole = not context.host.folder.has_damage()
+    logs = _read_logs(track, is_expanded, context)
+    if not logs.row_count:
+        expects_tasks = device.id in launches.device_ids or (
+            context.metadata.level is not None and len(context.metadata.devices) == 1
+        )
+        decoded.findings.add(NO_DEVICE_DATA, expects_tasks, f"{device.folder.name}/data")
+        return
+    is_damaged = track.folder.has_damage() or not host_is_whole
+    if not (chip.has_subtasks and is_damaged) and not _has_subtasks(logs):
+        kinds = kinds.with_columns(first_context=NO_CONTEXT, last_context=NO_CONTEXT)
+
+    index = LaunchIndex(launches.pop(device.id), kinds["is_replayed"].to_numpy(), context, device)
+    index.build((launches.flips(device.id), track.flips()), logs, is_damaged)
+    rows = TaskRows(
+        kinds, index, context, device, _chosen_blocks(track, index, is_expanded, context)
+    )
+    unmatched = Unmatched(index.launches, kinds, chip, decoded.findings)
+    replays = Replays(kinds)
+    collective_tasks = []
+    for tasks in executions(logs, index, context, device, host_is_whole):
+        unmatched.add(tasks)
+        is_early = tasks["start_ns"] + tasks["duration_ns"] < context.metadata.start_ns
+        if is_early.any():
+            decoded.findings.add(BEFORE_PROFILING, int(is_early.sum()))
+            tasks = tasks.filter(~is_early)
+        ops = rows.write(tasks)
+        replays.add(ops)
+        is_collective = take(kinds["is_collective"], ints(tasks["kind"]), False)
+        if is_collective.any():
+            collective_tasks.append(tasks.filter(is_collective & rows.is_timed_part(tasks)))
+    unmatched.finish()
+    if collective_tasks:
+        tasks = pl.concat(collective_tasks)
+        replays.add(write_collectives(tasks, launches.collectives, kinds, rows, context, device))
+    decoded.add_steps(device.id, "aclgraph", replays.steps(decoded.findings))
+
+
+def _read_logs(track: SchedulerTrack, is_expanded: bool, context: Context) -> Spool:
+    chip = context.metadata.chip
+    logs = context.decoded.spool([track.task_logs(chip)])
+    if log_format := LOG_FORMATS.get(chip.task_log):
+        for frame in read_task_logs(track.folder, log_format, track.device, is_expanded):
+            logs.append(frame)
+    return logs
+
+
+def _has_subtasks(logs: Spool) -> bool:
+    return any((block["context"] != NO_CONTEXT).any() for block in logs.blocks())
+
+
+def _chosen_blocks(
+    track: SchedulerTrack, index: LaunchIndex, is_expanded: bool, context: Context
+) -> pl.DataFrame:
+    counts = track.block_counts(context.metadata.chip, is_expanded)
+    if counts.is_empty():
+        return counts
+    launch = index.find(counts["stream"], counts["task"], index.host_ns(counts["time"]))
+    return counts.select("blocks", launch=pl.Series(launch)).unique("launch", keep="last")

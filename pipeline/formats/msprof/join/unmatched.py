@@ -1,0 +1,106 @@
+"""The count of launches that never ran and of tasks that nobody launched, by how bad that is."""
+
+import numpy as np
+import polars as pl
+
+from pipeline.columnar.keys import ints
+from pipeline.columnar.spool import LATEST
+from pipeline.diagnostics import Finding, Findings
+from pipeline.formats.msprof.chips import Chip
+from pipeline.formats.msprof.device.task_logs import NO_CONTEXT
+from pipeline.formats.msprof.join.flips import STREAM_COUNT
+from pipeline.formats.msprof.join.launches import Columns
+
+TASKS_WITHOUT_LAUNCH = Finding(
+    "tasks_without_launch",
+    "info",
+    "Tasks have no launch record: they were queued before profiling began, or the device made them",
+)
+KERNELS_WITHOUT_NAME = Finding(
+    "kernels_without_name",
+    "warning",
+    "Kernels ran that no host record names. They are in tasks, but not in ops or in step times",
+    "If a graph was captured or loaded before profiling began, start profiling before that. "
+    "Otherwise host records were lost: copy the capture again.",
+)
+HELPER_TASKS = Finding(
+    "helper_tasks",
+    "info",
+    "The runtime ran AI CPU or other tasks of its own, which have no name and are not ops",
+)
+LAUNCHES_WITHOUT_TASK = Finding(
+    "launches_without_task",
+    "info",
+    "Launches have no device task: they are not timed, are in a graph that did not run, "
+    "or lie at the edge of the capture",
+)
+KERNELS_WITHOUT_TIME = Finding(
+    "kernels_without_time",
+    "warning",
+    "Kernels were launched but have no device time, so they are missing from ops",
+    "Synchronise the device before profiling stops. If that was done, copy the capture again.",
+)
+OPS_WITHOUT_DESCRIPTION = Finding(
+    "ops_without_description",
+    "warning",
+    "Ops lack their node_basic_info record, so they have no type or shapes",
+    "Copy the capture again.",
+)
+
+_KERNEL_TYPES = ("AI_CORE", "AI_CPU", "AIV_SQE")
+_QUEUE_DEPTH = 2048
+"""More launches than a stream's queue holds cannot have been cut off by the edge of a capture."""
+
+
+class Unmatched:
+    def __init__(
+        self, launches: Columns, kinds: pl.DataFrame, chip: Chip, findings: Findings
+    ) -> None:
+        self._launches, self._kinds, self._findings = launches, kinds, findings
+        self._kernel_types = [
+            code for code, name in chip.task_types.items() if name in _KERNEL_TYPES
+        ]
+        self._has_run = np.zeros(len(launches["time"]) + 1, np.bool_)
+        self._is_launched_on = np.zeros(STREAM_COUNT, np.bool_)
+        self._is_launched_on[0 if chip.has_wide_ids else launches["stream"]] = True
+        self._first_matched_end = np.full(STREAM_COUNT, LATEST)
+
+    def add(self, tasks: pl.DataFrame) -> None:
+        launch, stream, end = (ints(tasks[name]) for name in ("launch", "stream", "end"))
+        self._has_run[launch] = True
+        np.minimum.at(self._first_matched_end, stream, np.where(launch >= 0, end, LATEST))
+        is_whole = tasks["context"].to_numpy() == NO_CONTEXT
+        (lone,) = np.nonzero((launch < 0) & is_whole)
+        was_queued = self._is_launched_on[stream[lone]] & (
+            end[lone] < self._first_matched_end[stream[lone]]
+        )
+        is_lost = ~was_queued & np.isin(tasks["device_type"].to_numpy()[lone], self._kernel_types)
+        self._findings.add(TASKS_WITHOUT_LAUNCH, (~is_lost).sum())
+        self._findings.add(KERNELS_WITHOUT_NAME, is_lost.sum())
+
+        runs = np.bincount(ints(tasks["kind"])[is_whole] + 1, minlength=len(self._kinds) + 1)[1:]
+        is_nameless = (self._kinds["is_kernel"] & self._kinds["name"].is_null()).to_numpy()
+        is_on_ai_core = (
+            self._kinds["host_type"].str.contains("^KERNEL_(AICORE|AIVEC|MIX)").to_numpy()
+        )
+        self._findings.add(KERNELS_WITHOUT_NAME, runs[is_nameless & is_on_ai_core].sum())
+        self._findings.add(HELPER_TASKS, runs[is_nameless & ~is_on_ai_core].sum())
+        self._findings.add(
+            OPS_WITHOUT_DESCRIPTION, runs[self._kinds["lacks_description"].to_numpy()].sum()
+        )
+
+    def finish(self) -> None:
+        has_run = self._has_run[:-1]
+        (idle,) = np.nonzero(~has_run)
+        if not len(idle):
+            return
+        is_eager_op = (self._kinds["operator"] >= 0) & ~self._kinds["is_replayed"]
+        missing = idle[is_eager_op.to_numpy()[self._launches["kind"][idle]]]
+        first, last = has_run.argmax(), len(has_run) - 1 - has_run[::-1].argmax()
+        lost = (
+            len(missing)
+            if len(missing) > _QUEUE_DEPTH
+            else ((missing >= first) & (missing <= last)).sum()
+        )
+        self._findings.add(KERNELS_WITHOUT_TIME, lost)
+        self._findings.add(LAUNCHES_WITHOUT_TASK, len(idle) - lost)

@@ -1,0 +1,104 @@
+"""A capture read from end to end: first the host, which names things, then each device."""
+
+from pathlib import Path
+
+import polars as pl
+
+from pipeline.decoded import Decoded, Facts
+from pipeline.diagnostics import Finding
+from pipeline.formats.msprof.context import Context
+from pipeline.formats.msprof.device.scheduler import SchedulerTrack
+from pipeline.formats.msprof.host import tracks
+from pipeline.formats.msprof.host.dictionaries import Dictionaries
+from pipeline.formats.msprof.host.framework import read_profiler_steps
+from pipeline.formats.msprof.host.header import HostFiles
+from pipeline.formats.msprof.host.tensors import TensorLists
+from pipeline.formats.msprof.join.api_calls import IS_MODEL_LOAD, api_call_rows
+from pipeline.formats.msprof.join.device import NO_DEVICE_DATA, write_device
+from pipeline.formats.msprof.join.iterations import add_iterations
+from pipeline.formats.msprof.join.kinds import describe_kinds
+from pipeline.formats.msprof.join.launches import Launches
+from pipeline.formats.msprof.join.models import write_models
+from pipeline.formats.msprof.join.stamps import stamp_marks, stamp_rows
+from pipeline.formats.msprof.join.threads import host_parts
+from pipeline.formats.msprof.metadata import Device, Metadata, read_metadata
+from pipeline.formats.msprof.slices import DataFolder
+from pipeline.formats.msprof.switches import read_switches
+
+NO_HOST_DATA = Finding(
+    "no_host_data",
+    "error",
+    "host/data has no records, so no task can be named",
+    "Copy the capture again, with its host folder. With torch_npu, keep the raw data.",
+)
+
+
+def decode(folder: Path, decoded: Decoded) -> None:
+    metadata = read_metadata(folder, decoded.findings)
+    decoded.facts = Facts(
+        metadata.chip.name,
+        metadata.rank,
+        metadata.level,
+        metadata.process_id,
+        metadata.cann_version,
+        metadata.start_ns,
+        metadata.end_ns,
+    )
+    host = HostFiles(DataFolder(folder / "host", decoded.findings), metadata.plausible_ticks)
+    context = Context(metadata, host, Dictionaries(host.folder, decoded.findings), decoded)
+    decoded.findings.add(NO_HOST_DATA, host.folder.is_empty())
+    decoded.write("strings", context.names.table())
+    decoded.write("switches", read_switches(metadata))
+    decoded.write(
+        "devices", pl.DataFrame([_device_row(each, metadata) for each in metadata.devices])
+    )
+
+    launches, kinds, loads = _read_host(context)
+    is_expanded = bool(tracks.read_is_expanded(host))
+    for missing in launches.device_ids - {device.id for device in metadata.devices}:
+        decoded.findings.add(NO_DEVICE_DATA, 1, f"device_{missing}")
+    marks = []
+    for device in metadata.devices:
+        files = DataFolder(device.folder, decoded.findings)
+        track = SchedulerTrack.read(files, device, metadata.chip)
+        write_device(track, launches, kinds, is_expanded, context)
+        if len(step_marks := track.step_marks(metadata.chip)):
+            add_iterations(step_marks, context, device)
+            marks.append(stamp_marks(step_marks, device))
+        files.report_unread()
+
+    write_models(kinds, loads, context)
+    decoded.stamps = stamp_rows(marks, context)
+    decoded.host_steps = read_profiler_steps(folder, metadata)
+    host.folder.report_unread()
+
+
+def _read_host(context: Context) -> tuple[Launches, pl.DataFrame, pl.DataFrame]:
+    """Store the calls and operators. Return the launches, their kinds, and the model loads."""
+    tensors = TensorLists()
+    launches = Launches(context, tensors)
+    loads = []
+    for part in host_parts(context, tensors):
+        rows = api_call_rows(part.calls, context)
+        context.decoded.write("api_calls", rows)
+        is_load = pl.col("call_id").is_in(part.calls.filter(IS_MODEL_LOAD)["call_id"].implode())
+        loads.append(rows.select("call_id", "model_id", "start_ns", "duration_ns").filter(is_load))
+        launches.add(part)
+    kinds, operators = describe_kinds(launches.kinds(), tensors, context)
+    context.decoded.set_operators(operators)
+    return launches, kinds, pl.concat(loads)
+
+
+def _device_row(device: Device, metadata: Metadata) -> dict[str, object]:
+    is_counting = device.sample.text("ai_core_profiling") == "on"
+    return {
+        "device_id": device.id,
+        "platform": metadata.platform,
+        "counter_hertz": device.clock.hertz,
+        "core_mhz": float(device.hardware.number("aic_frequency") or 0) or None,
+        "cube_cores": device.hardware.integer("ai_core_num"),
+        "vector_cores": device.hardware.integer("aiv_num"),
+        "clock_skew_ns": device.skew_ns,
+        "cube_metrics": (is_counting and device.sample.text("ai_core_metrics")) or None,
+        "vector_metrics": (is_counting and device.sample.text("aiv_metrics")) or None,
+    }

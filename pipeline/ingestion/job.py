@@ -1,0 +1,130 @@
+"""One capture into the store. This is the unit of work and of failure, wherever it runs."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from pipeline.budget import MB, Budget, least_memory
+from pipeline.errors import PipelineError
+from pipeline.ingestion.discover import Source, printable
+from pipeline.ingestion.kinds import format_of
+from pipeline.store.folder import Store
+from pipeline.store.manifest import Manifest, Row, digest_of
+from pipeline.store.staging import publish, revise, workspace
+
+Status = Literal["stored", "replaced", "unchanged", "refiled", "failed"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    path: str
+    status: Status
+    manifest: Manifest | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    kind: str
+    capture_id: str
+    store: Store
+    filing: Row
+    """The run, workload and labels to store it under."""
+    generation: int = 1
+    stored: Manifest | None = None
+    """What the store has for this capture, if that is sound."""
+    memory_limit: int = 0
+
+
+def run_job(job: Job) -> Outcome:
+    """Never raises for a bad input or a full disk, so that other captures go on."""
+    path = job.source.shown_path
+    try:
+        return _run(job)
+    except PipelineError as error:
+        problem = str(error).replace(str(job.source.path), path)
+    except OSError as error:
+        if error.filename and not Path(error.filename).is_relative_to(job.store.root):
+            problem = f"{error.filename} cannot be read: {error.strerror}. Check your access to it."
+        else:
+            problem = f"{path} was not stored: {unwritable(job.store, error)}"
+    except MemoryError:
+        problem = f"{path} was not stored: memory ran out. Give a lower --memory-limit."
+    except Exception as error:
+        problem = (
+            f"{path} could not be decoded ({error!r}). This is a bug in pipeline; please report it."
+        )
+    return Outcome(path, "failed", problem=problem)
+
+
+def unwritable(store: Store, error: OSError) -> str:
+    return (
+        f"the store {store.root} cannot be written: {error.strerror or error}. "
+        "It is as it was. Free some space or choose another --store, and run this again."
+    )
+
+
+def refile(store: Store, stored: Manifest, filing: Row, path: str) -> Outcome:
+    """Leave a stored capture as it is, unless the user has named another run, workload or label."""
+    if filing.items() <= stored.capture.items():
+        return Outcome(path, "unchanged", stored)
+    return Outcome(path, "refiled", revise(store, stored, **filing) or stored)
+
+
+def _run(job: Job) -> Outcome:
+    source, stored = job.source, job.stored
+    digest = digest_of(map(Path, source.files))
+    if stored:
+        is_elsewhere = stored.capture["path"] != source.shown_path
+        # A copy that is not finished yet must not take the place of the whole capture.
+        is_partial_copy = is_elsewhere and source.size < stored.capture["raw_bytes"]
+        if digest == stored.input_digest or is_partial_copy:
+            return refile(job.store, stored, job.filing, source.shown_path)
+    if (needed := least_memory(source.size)) > job.memory_limit:
+        raise PipelineError(
+            f"{source.path} needs {needed // MB + 1} MB of memory, and the limit is "
+            f"{job.memory_limit // MB} MB. Raise --memory-limit."
+        )
+    with workspace(job.store) as folder:
+        draft = _decode(job, folder, digest)
+        published = publish(job.store, draft, job.capture_id, job.generation)
+    if published is None:
+        winner = Manifest.load(job.store.generations()[job.capture_id][-1])
+        return Outcome(source.shown_path, "unchanged", winner)
+    return Outcome(source.shown_path, "stored" if job.generation == 1 else "replaced", published)
+
+
+def _decode(job: Job, folder: Path, digest: str) -> Manifest:
+    from pipeline.decoded import Decoded
+    from pipeline.derive.capture import derive
+    from pipeline.store.parquet import PartWriter
+
+    source, draft = job.source, folder / "draft"
+    draft.mkdir()
+    size = 0 if source.is_folder else source.path.stat().st_size
+    head = size, digest_of([source.path], size) if size else ""
+    with PartWriter(draft, job.capture_id) as writer:
+        decoded = Decoded(writer.write, folder, Budget.within(job.memory_limit, source.size))
+        format_of(job.kind).decode(source.path, decoded)
+        derive(decoded)
+    capture = (
+        asdict(decoded.facts)
+        | job.filing
+        | {
+            "name": Path(source.shown_path).name,
+            "kind": job.kind,
+            "path": source.shown_path,
+            "start_ns": decoded.facts.start_ns or source.modified_ns,
+            "op_count": decoded.op_count,
+            "raw_bytes": source.size,
+            "is_complete": not decoded.findings.has_losses(),
+            "is_pruned": False,
+        }
+    )
+    diagnostics = [
+        asdict(each) | {"message": printable(each.message)}
+        for each in decoded.findings.diagnostics()
+    ]
+    rows = {"captures": [capture], "diagnostics": diagnostics, **writer.manifest_rows}
+    return Manifest(draft, rows, dict(sorted(writer.files.items())), source.stamp, digest, head)

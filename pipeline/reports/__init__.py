@@ -1,0 +1,1 @@
+"""Reports: a SELECT from sql/reports over one run, narrowed as the user asks."""

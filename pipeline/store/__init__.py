@@ -1,0 +1,8 @@
+"""The store: one immutable folder of Parquet files per capture, published by an atomic rename.
+
+    store.json                              the format version
+    captures/<capture id>.<generation>/     capture.json and <table>-<part>.parquet
+    staging/                                folders that are still being written
+
+A capture is changed by publishing its next generation. Readers take the highest.
+"""
