@@ -69,7 +69,8 @@ def csv(bench: Bench) -> None:
     expect("ops in our op_summary.csv", ops_in_summaries(output), truth.ops)
     vendor = bench.options.vendor
     bench.record(
-        f"ingest and `export csv` of {truth.ops:,} ops, against `export summary` (CSV and db)",
+        f"ingest and `export csv` of {truth.ops:,} ops"
+        + (", against `export summary` (CSV and db)" if vendor else ""),
         ingest.then(export),
         vendor=vendor.export_summary(raw, truth.ops) if vendor else None,
         speedup=20,

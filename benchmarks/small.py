@@ -19,7 +19,8 @@ def tiny(bench: Bench) -> None:
     expect_truth(store, [truth])
     vendor = bench.options.vendor
     bench.record(
-        f"ingest of {truth.ops} ops and the overview, against `export summary`",
+        f"ingest of {truth.ops} ops and the overview"
+        + (", against `export summary`" if vendor else ""),
         ingest.then(bench.time("report", "--store", store)),
         vendor=vendor.export_summary(raw, truth.ops) if vendor else None,
         speedup=1,
