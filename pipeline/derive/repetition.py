@@ -15,6 +15,7 @@ from pipeline.derive.rhythms import Ops, Rhythm, Sample
 SAMPLE_SIZES = (1 << 14, 1 << 17, 1 << 19)
 FEW_KERNELS = 3  # a cycle this short is a kernel loop, not a layer
 MANY_NAMES = 40  # a cycle with this many names is a whole graph, not a layer
+LONGEST_LAYER = 100
 FRAME_NAMES = 3  # a prologue and an epilogue bring at least this many names that layers lack
 NO_REPETITION = "No stretch of ops repeats more closely than chance would have it."
 
@@ -74,7 +75,7 @@ def _has_rarer_names(ops: Ops, sample: Sample) -> bool:
     body = ops.tokens[len(ops) // 10 : -len(ops) // 10][: 4 * SAMPLE_SIZES[-1]]
     counts = np.bincount(body)
     seen = np.bincount(sample.ops.tokens, minlength=len(counts))[: len(counts)]
-    return np.count_nonzero((counts >= 2) & (seen < 6)) >= 2
+    return bool(np.count_nonzero((counts >= 2) & (seen < 6)) >= 2)
 
 
 def _choose(sample: Sample) -> tuple[Rhythm | None, bool]:
@@ -90,24 +91,37 @@ def _choose(sample: Sample) -> tuple[Rhythm | None, bool]:
 
 
 def _is_layer_of(inner: Rhythm, outer: Rhythm) -> bool:
-    repeats = len(inner.beats) / len(outer.beats)
-    return inner.length > FEW_KERNELS and inner.likeness >= 0.6 and repeats >= 1.8
+    repeats = min(len(inner.beats) / len(outer.beats), outer.length / inner.length)
+    # Twice in a cycle and only roughly alike are the two halves of a layer, not two layers.
+    return inner.length > FEW_KERNELS and repeats >= (1.8 if inner.likeness >= 0.85 else 2.7)
 
 
 def _encloses(sample: Sample, outer: Rhythm, inner: Rhythm, inner_is_model: bool) -> bool:
     """Whether `inner` is a part of the pass `outer`, rather than `outer` every k-th pass."""
     if inner.coverage < 0.7 * outer.coverage and not inner.pause.is_clear:
         return True
+    covers_less = outer.coverage < 0.7 * inner.coverage and not outer.pause.is_clear
+    if covers_less or outer.length < 1.5 * inner.length:
+        return False
+    # A name that a pass has twice cuts it into unequal parts, and only one holds the long pause.
+    is_uneven = np.mean(np.abs(np.diff(inner.beats) - inner.length) <= 0.2 * inner.length) < 0.7
+    is_parted = outer.pause.is_clear and outer.pause.idle_ns > 10 * inner.pause.idle_ns
+    if is_uneven and is_parted and not inner_is_model and len(outer.beats) >= 3:
+        return True
     pauses_longer = outer.pause.is_regular and outer.pause.idle_ns > 3 * inner.pause.idle_ns
     frame = _frame_names(sample, outer, inner)
     if inner.length <= FEW_KERNELS:
         return outer.length <= 2 * inner.length + 2 or frame >= FRAME_NAMES
-    if inner_is_model:  # unless it is only half of one, such as the forward half
-        halves = len(inner.beats) < 2.5 * len(outer.beats) and not inner.pause.is_clear
-        return halves and (outer.pause.is_clear or outer.likeness > inner.likeness + 0.25)
+    if inner_is_model:
+        if inner.pause.is_clear or len(inner.names) >= MANY_NAMES:
+            return False
+        # It may yet be half of a model, or a layer with a loop of its own, as over experts.
+        is_half = 4 <= len(outer.beats) > len(inner.beats) / 2.5 and outer.pause.is_clear
+        return is_half or (inner.length <= LONGEST_LAYER and pauses_longer and frame >= FRAME_NAMES)
     if inner.pause.is_clear:  # a layer may wait for the host too, but less than a pass does
         return pauses_longer and frame >= FRAME_NAMES
-    return frame > 0 or pauses_longer or (outer.likeness > inner.likeness + 0.1)
+    is_exact = len(outer.beats) >= 3 and bool(np.mean(np.diff(outer.beats) == outer.length) >= 0.6)
+    return frame > 0 or is_exact or pauses_longer
 
 
 def _frame_names(sample: Sample, outer: Rhythm, inner: Rhythm) -> int:
@@ -121,7 +135,8 @@ def _frame_names(sample: Sample, outer: Rhythm, inner: Rhythm) -> int:
     present = np.unique(sample.names[outer.beats[0] : outer.beats[-1]] * cycles + cycle)
     spread = np.bincount(present // cycles, minlength=len(totals))
     is_rare = (totals >= 2) & (totals < 0.75 * len(inner.beats))
-    return int(np.count_nonzero(is_rare & (spread >= 0.8 * cycles)))
+    names = int(np.count_nonzero(is_rare & (spread >= 0.8 * cycles)))
+    return names if names > 1 or cycles > 2 else 0  # one stray name can fall evenly by chance
 
 
 def _are_layers(ops: Ops, edges: NDArray[np.int64], rhythm: Rhythm) -> bool:
@@ -129,7 +144,11 @@ def _are_layers(ops: Ops, edges: NDArray[np.int64], rhythm: Rhythm) -> bool:
     if rhythm.length <= FEW_KERNELS or rhythm.pause.is_clear or len(ops) > SAMPLE_SIZES[-1]:
         return False
     foreign = np.flatnonzero(~np.isin(ops.tokens, rhythm.names))
-    if len(foreign) and foreign[0] < edges[0] and foreign[-1] >= edges[-1]:
-        return True
+    # An epilogue may have only names that layers have too: a norm and a matmul.
+    is_layer_like = rhythm.length > max(16, len(rhythm.names))
+    if len(foreign) and foreign[0] < edges[0]:
+        has_epilogue = foreign[-1] >= edges[-1] or (is_layer_like and edges[-1] < len(ops))
+        if has_epilogue:
+            return True
     inside = foreign[(foreign >= edges[0]) & (foreign < edges[-1])]
     return len(np.unique(ops.tokens[inside])) >= FRAME_NAMES and np.ptp(inside) < 2 * rhythm.length

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -144,6 +145,11 @@ class Sample:
         quality = np.minimum(coverage, 1) - (np.bincount(owners, deviation) + 0.2) / cycles
         quality -= 0.02 * self.shapes
         remaining = (coverage >= 0.35) & (np.bincount(owners, plausible) >= 0.7 * cycles)
+        # Jitter between streams makes chance runs of names, but not at a steady beat.
+        unsteadiness = np.bincount(owners, deviation) / cycles
+        is_steady = unsteadiness <= 0.12
+        remaining &= unsteadiness <= 0.55
+        remaining &= (self.shapes == 0) | (is_steady & (coverage >= 0.6))
         ranking = np.lexsort((self.places[self.heads], -quality.round(6)))
         found = []
         for _ in range(MAX_RHYTHMS):
@@ -167,7 +173,7 @@ class Sample:
         pause = self._pause(beats)
         if likeness < 0.4 and pause.is_clear and len(beats) > 3:  # two kinds of pass, in turn
             likeness = self._likeness(beats, length, lag=2)
-        if likeness < 0.4:
+        if likeness < (0.25 if pause.is_clear and length > 20 else 0.4):
             return None
         at = beats[middle(np.flatnonzero(is_usual))]
         usual = self.ops.tokens[at : at + length]
@@ -185,20 +191,21 @@ class Sample:
         if len(run_starts(streams.astype(np.int64))) > size // 6:  # streams too short to follow
             order, streams = np.arange(size), np.zeros_like(streams)
 
-        def phrases(names: Ints) -> Ints:
-            found = np.full(size, -1)
-            triples = _dense((names[:-2] * size + names[1:-1]) * size + names[2:])
-            found[order[:-2]] = np.where(streams[:-2] == streams[2:], triples, -1)
-            return found
-
-        return phrases(self.names[order]), phrases(np.random.default_rng(0).permutation(self.names))
+        shuffled = np.random.default_rng(0).permutation(self.names)
+        names = np.stack([self.names[order], shuffled])
+        triples = (names[:, :-2] * size + names[:, 1:-1]) * size + names[:, 2:]
+        codes = _dense(triples.ravel()).reshape(triples.shape)
+        phrases = np.full((2, size), -1)
+        phrases[:, order[:-2]] = np.where(streams[:-2] == streams[2:], codes, -1)
+        return phrases[0], phrases[1]
 
     def _likeness(self, beats: Ints, length: int, lag: int) -> float:
         kept = max(min(OPS_COMPARED // length, 8 * CYCLES_EXAMINED), 6)
         edges = beats[max(len(beats) - kept, 0) // 2 :][:kept]
         if len(beats) <= 3:  # the cycles that the sample cuts short are evidence too
             edges = np.clip(np.r_[edges[0] - length, edges, edges[-1] + length], 0, len(self.ops))
-        real, chance = (_shared_share(phrases, edges, lag) for phrases in self._phrases)
+        actual, shuffled = (_tally(phrases, edges, lag) for phrases in self._phrases)
+        real, chance = _shared_share(actual, actual, lag), _shared_share(actual, shuffled, lag)
         return (real - chance) / (1 - chance) if real - chance > 0.1 else 0.0
 
     def _pause(self, beats: Ints) -> Pause:
@@ -216,7 +223,7 @@ class Sample:
         # Prefill and decode may open with different names, so any name that recurs will do.
         openers = np.bincount(self.names[before])
         recurring = np.sort(openers[openers >= min(2, len(before))])[-2:].sum() / len(before)
-        is_clear = bool(np.mean(lead >= 3) >= 0.6 and (recurring >= 0.5 or len(before) < 5))
+        is_clear = bool(np.mean(lead >= 2.5) >= 0.6 and (recurring >= 0.5 or len(before) < 5))
         in_place = max(
             np.mean(np.abs(offsets - middle(offsets)) <= 1 + sizes // 50)
             for offsets in (peaks - heads, peaks - heads - sizes)
@@ -231,14 +238,24 @@ def _dense(keys: Ints) -> Ints:
     return np.unique(keys, return_inverse=True)[1]
 
 
-def _shared_share(phrases: Ints, edges: Ints, lag: int) -> float:
-    """The share of a cycle's phrases that the cycle `lag` later has too."""
+class _Tally(NamedTuple):
+    keys: Ints  # phrase and cycle, such that adding one gives the same phrase in the next cycle
+    counts: Ints
+    cycle_sizes: Ints
+
+
+def _tally(phrases: Ints, edges: Ints, lag: int) -> _Tally:
     cycles = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
     phrases = phrases[edges[0] : edges[-1]]
     known = phrases >= 0
     keys, counts = np.unique((phrases * (len(edges) + lag) + cycles)[known], return_counts=True)
-    later = np.minimum(np.searchsorted(keys, keys + lag), len(keys) - 1)
-    shared = np.minimum(counts, counts[later])[keys[later] == keys + lag].sum()
-    sizes = np.bincount(cycles[known], minlength=len(edges) - 1)
+    return _Tally(keys, counts, np.bincount(cycles[known], minlength=len(edges) - 1))
+
+
+def _shared_share(these: _Tally, those: _Tally, lag: int) -> float:
+    """The share of a cycle's phrases in `these` that the cycle `lag` later has in `those`."""
+    wanted, sizes = these.keys + lag, these.cycle_sizes
+    later = np.minimum(np.searchsorted(those.keys, wanted), len(those.keys) - 1)
+    shared = np.minimum(these.counts, those.counts[later])[those.keys[later] == wanted].sum()
     # The added op keeps a chance match of two or three ops from counting as proof.
     return float(shared / (np.minimum(sizes[:-lag], sizes[lag:]).sum() + 1))
