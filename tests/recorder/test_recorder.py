@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+import pipeline
 from pipeline import recorder
 from pipeline.recorder import Recorder, RecorderError
 from tests.recorder import stand_in
@@ -177,3 +178,19 @@ def test_a_full_disk_is_reported_and_does_not_stall_the_program(dump, device):
     result = run_alone(dump, device, body)
     assert result.stdout == "1\n"
     assert f"RecorderError: {dump}: recording stopped after" in result.stderr
+
+
+def test_from_the_recorder_to_the_models_report(dump, device, tmp_path):
+    with pytest.raises(RecorderError), record(dump, device, model_id=stand_in.MISSING_ID):
+        pass
+    with record(dump, device, model_id=7):
+        device.execute(1000)  # five pipes full
+    store = tmp_path / "store"
+    pipeline.ingest(dump, store=store)
+    models = pipeline.report("models", store=store)
+    assert models.select("device_id", "model_id", "executions", "p50_ns", "op_count").rows() == [
+        (3, 7, 1000, stand_in.EXECUTION_NS, 3000)
+    ]
+    assert models["heaviest_op_type"].item() in {op_type for _, op_type in stand_in.OPS}
+    ops = pipeline.sql("SELECT name, op_type FROM ops ORDER BY start_ns", store=store)
+    assert ops.rows() == [*stand_in.OPS] * 1000
