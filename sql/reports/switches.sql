@@ -1,4 +1,4 @@
--- What was being recorded, when and on which devices, and what was not.
+-- What was being recorded, when and on which devices.
 -- One row per period of recording and device.
 -- If empty: Nothing says what was recorded. Ingest a PROF_* folder, or a CANN log at INFO level.
 --
@@ -12,8 +12,7 @@
 --   duration_ns: How long it went on.
 --   ended_by: stop, finalize or unsubscribe; NULL if none was seen.
 --   level: The profiling level.
---   switches_on: The switches that were on.
---   options_off: The msprof options that would record more.
+--   switches_on: The switches that were on. The table switches has the others, with their options.
 SELECT
   workload,
   run,
@@ -24,8 +23,7 @@ SELECT
   duration_ns,
   ended_by,
   switches.level,
-  string_agg(switches.name, ' ' ORDER BY bit) FILTER (is_on) AS switches_on,
-  string_agg(DISTINCT option, ' ' ORDER BY option) FILTER (NOT is_on) AS options_off
+  string_agg(switches.name, ' ' ORDER BY bit) FILTER (is_on) AS switches_on
 FROM switches
 JOIN captures USING (capture_id)
 WHERE coalesce(device_id = getvariable('device'), true)

@@ -36,7 +36,7 @@ def decode(path: Path, decoded: Decoded) -> None:
         shmem_structure.store(counters, decoded)
         return
     readers = [reader(decoded) for reader in READERS]
-    for passage in prefetched(read_passages(path, decoded.findings)):
+    for passage in prefetched(read_passages(path, decoded.budget.part_rows, decoded.findings)):
         for reader in readers:
             if reader.wants(passage):
                 reader.read(passage.lines)

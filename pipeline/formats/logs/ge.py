@@ -74,7 +74,8 @@ class GeReader(Reader):
     def read(self, lines: pl.DataFrame) -> None:
         lines = self._parsed(lines)
         headers = matching(lines.filter(pl.col("site").is_null()), _HEADER)
-        self._headers.append(headers.select("line", "speaker", integers("announced")))
+        headers = headers.select("line", "speaker", integers("announced"))
+        self._headers = [pl.concat([*self._headers, headers], rechunk=True)]
         records = lines.drop("text").drop_nulls("site")
         records = under(records, self._dumps().select("line", "speaker", "dump"))
         records = records.with_columns(pl.col("dump").fill_null(_NO_HEADER))
@@ -112,7 +113,7 @@ class GeReader(Reader):
             facts.end_ns = max(end, facts.end_ns or end)
 
     def _dumps(self) -> pl.DataFrame:
-        return pl.concat(self._headers, rechunk=True).with_row_index("dump", 1)
+        return self._headers[0].with_row_index("dump", 1)
 
     def _parsed(self, lines: pl.DataFrame) -> pl.DataFrame:
         """Adds time, site (NULL unless it is a record) and is_end (NULL for an instant)."""

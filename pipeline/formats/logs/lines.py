@@ -16,7 +16,6 @@ from pipeline.errors import PipelineError
 from pipeline.formats.logs.source import read_blocks
 
 LONGEST_LINE = 1 << 20
-PASSAGE_BYTES = 8 << 20
 MOST_BINARY_BYTES = 4 << 20
 """A file with this much binary data before any dump is not a log."""
 
@@ -29,6 +28,8 @@ LONG_LINES = Finding(
 TEXT = pl.col("text")
 
 _SEARCH_BYTES = 1 << 20
+_BYTES_PER_PART_ROW = 14
+"""Few enough that a passage of the shortest lines still fits in a part's memory."""
 _BINARY_SHARE = 0.005
 """Bytes below 8 are 3% of random data, and text has next to none."""
 _STRAY = r"[\x00-\x08\x0b-\x1a\ufeff\ufffd]+"
@@ -69,9 +70,10 @@ class Reader(ABC):
         """Write what is still waiting."""
 
 
-def read_passages(path: Path, findings: Findings) -> Iterator[Passage]:
+def read_passages(path: Path, part_rows: int, findings: Findings) -> Iterator[Passage]:
+    blocks = read_blocks(path, part_rows * _BYTES_PER_PART_ROW, findings)
     line_count = 0
-    for data in _whole_lines(read_blocks(path, PASSAGE_BYTES, findings), findings):
+    for data in _whole_lines(blocks, findings):
         content = _content(data)
         text = content.str.split("\n")[0]
         lines = pl.DataFrame({"line": np.arange(len(text)) + line_count + 1, "text": text})

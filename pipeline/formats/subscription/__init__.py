@@ -44,7 +44,7 @@ def decode(path: Path, decoded: Decoded) -> None:
     lacks_name = UNNAMED_RECORDS if names_file.exists() else NO_NAMES
 
     records = decoded.spool()
-    for part in prefetched(read_records(path, size, decoded.findings)):
+    for part in prefetched(read_records(path, size, decoded.budget.part_rows, decoded.findings)):
         part = timed(part, decoded)
         operator = names.operators_of(part["op_index"])
         decoded.findings.add(lacks_name, (operator == UNNAMED).sum())

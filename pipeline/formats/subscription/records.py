@@ -54,12 +54,14 @@ def record_size(path: Path) -> int | None:
     return None
 
 
-def read_records(path: Path, size: int, findings: Findings) -> Iterator[pl.DataFrame]:
+def read_records(
+    path: Path, size: int, part_rows: int, findings: Findings
+) -> Iterator[pl.DataFrame]:
     """op_index, model, flag, thread, time and duration of each sound record, in file order."""
     record = LAYOUTS[size]
     position = sound_until = 0
     with path.open("rb") as file:
-        while len(data := file.read(_READ_RECORDS * size)) >= size:
+        while len(data := file.read(min(part_rows, _READ_RECORDS) * size)) >= size:
             records = np.frombuffer(data, record, len(data) // size)
             if _is_signed(records).all():
                 offsets = np.arange(0, records.nbytes, size)

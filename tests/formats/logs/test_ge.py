@@ -4,7 +4,6 @@ import pytest
 
 from pipeline.budget import Budget
 from pipeline.formats import logs
-from pipeline.formats.logs import lines
 from tests.formats.loose_files import Result, ge_dump, saved
 from tests.support import shared
 
@@ -65,7 +64,7 @@ def random_records(chance, thread, start, end, depth=0):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_size_of_passages_and_parts_changes_nothing(tmp_path, monkeypatch, seed):
+def test_the_size_of_passages_and_parts_changes_nothing(tmp_path, seed):
     chance = random.Random(seed)
     trees = [random_records(chance, thread, 1, 10**9) for thread in range(6)]
     text = ge_dump(*(line for records, _ in trees for line in records))
@@ -73,8 +72,7 @@ def test_the_size_of_passages_and_parts_changes_nothing(tmp_path, monkeypatch, s
     whole = sorted(decode(tmp_path, text).rows("ge_spans", *columns))
     assert [row[:-1] for row in whole] == sorted(span for _, spans in trees for span in spans)
 
-    monkeypatch.setattr(lines, "PASSAGE_BYTES", len(text) // 9)
-    in_parts = decode(tmp_path, text, Budget(part_rows=64, spills=True))
+    in_parts = decode(tmp_path, text, Budget(part_rows=len(text) // 200, spills=True))
     assert sorted(in_parts.rows("ge_spans", *columns)) == whole
     assert in_parts.findings == {}
 

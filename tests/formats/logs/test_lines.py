@@ -3,9 +3,10 @@ import random
 
 import pytest
 
+from pipeline.budget import Budget
 from pipeline.errors import PipelineError
 from pipeline.formats import logs
-from pipeline.formats.logs import lines, source
+from pipeline.formats.logs import source
 from tests.formats.loose_files import Result, ge_dump, saved
 
 DUMP = ge_dump("10 1 [算子] [X] Start", "25 1 [算子] [X] End").encode()
@@ -50,14 +51,14 @@ def test_every_kind_of_dump_in_one_log_however_it_was_saved(tmp_path, save):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_damage_gives_no_traceback_and_no_new_timing(tmp_path, monkeypatch, seed):
+def test_damage_gives_no_traceback_and_no_new_timing(tmp_path, seed):
     chance = random.Random(seed)
-    monkeypatch.setattr(lines, "PASSAGE_BYTES", chance.choice([150, 10_000]))
+    budget = Budget(part_rows=chance.choice([10, 1000]))
     data = bytearray(MIXED)
     for _ in range(3):
         start = chance.randrange(len(data))
         data[start : start + 30] = chance.choice([bytes(30), b"\xff" * 30])
-    result = Result(logs, saved(tmp_path / "log", data[: chance.randrange(400, len(data))]))
+    result = Result(logs, saved(tmp_path / "log", data[: chance.randrange(400, len(data))]), budget)
     assert set(result.column("ops", "duration_ns")) <= {5}
     assert set(result.column("ge_spans", "duration_ns")) <= {15}
 

@@ -83,7 +83,6 @@ def test_switches_of_a_log(store):
     (period,) = pipeline.report("switches", store=store).to_dicts()
     assert (period["started"], period["level"]) == ("2026-01-01 08:00:00.004310", 1)
     assert period["switches_on"].startswith("ACL_API TASK_TIME TRAINING_TRACE GE_API_L0 ")
-    assert "--msproftx=on" in period["options_off"]
 
 
 @pytest.mark.parametrize(

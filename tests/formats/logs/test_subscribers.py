@@ -1,5 +1,5 @@
+from pipeline.budget import Budget
 from pipeline.formats import logs
-from pipeline.formats.logs import lines
 from tests.formats.loose_files import Result, saved
 
 COLUMNS = ("model_id", "name", "op_type", "start_ns", "duration_ns")
@@ -12,8 +12,7 @@ def harness_line(name, op_type, start, end):
     )
 
 
-def test_harness_lines_give_ops_and_executions(tmp_path, monkeypatch):
-    monkeypatch.setattr(lines, "PASSAGE_BYTES", 150)
+def test_harness_lines_give_ops_and_executions(tmp_path):
     text = (
         harness_line("keypoint_op", "na", 100, 900)
         + harness_line("add, 1", "Add", 110, 120)
@@ -22,7 +21,7 @@ def test_harness_lines_give_ops_and_executions(tmp_path, monkeypatch):
         + harness_line("add, 1", "Add", 410, 430)
         + harness_line("cut", "Add", 500, 510)[:-2]
     )
-    result = Result(logs, saved(tmp_path / "log", text))
+    result = Result(logs, saved(tmp_path / "log", text), Budget(part_rows=10))
     assert result.rows("ops", *COLUMNS) == [
         (4, "add, 1", "Add", 110, 10),
         (4, "conv", "Conv2D", 210, 80),

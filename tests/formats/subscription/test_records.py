@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from pipeline.budget import Budget
 from pipeline.formats import subscription
 from pipeline.formats.subscription import records
 from tests.formats.loose_files import Result, record, saved, signature
@@ -49,9 +50,9 @@ def test_the_signature_tells_the_size_when_the_length_fits_both(tmp_path, size, 
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_damage_loses_only_the_records_that_it_touches(tmp_path, monkeypatch, seed):
+def test_damage_loses_only_the_records_that_it_touches(tmp_path, seed):
     chance = random.Random(seed)
-    monkeypatch.setattr(records, "_READ_RECORDS", chance.choice([2, 7, 1000]))
+    budget = Budget(part_rows=chance.choice([2, 7, 1000]))
     size = chance.choice([72, 80])
     parts = dump(40, size)
     victims = chance.sample(range(0, 40, 2), 3)
@@ -67,7 +68,7 @@ def test_damage_loses_only_the_records_that_it_touches(tmp_path, monkeypatch, se
             case "zero":
                 data = bytes(size)
         parts[victim] = bytes(data)
-    result = Result(subscription, saved(tmp_path / "dump", b"".join(parts)[:-10]))
+    result = Result(subscription, saved(tmp_path / "dump", b"".join(parts)[:-10]), budget)
     assert result.column("ops", "duration_ns") == [i + 1 for i in range(39) if i not in victims]
     assert result.findings["bad_signatures"] >= 4
 
