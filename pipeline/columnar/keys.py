@@ -32,19 +32,22 @@ def pack(*tables: Sequence[Column]) -> list[Ints]:
         return keys
     key_range = 1
     for columns in zip(*tables, strict=True):
-        values = [ints(column) for column in columns]
+        values = [each.to_numpy() if isinstance(each, pl.Series) else each for each in columns]
         low = min(int(each.min()) for each in values if len(each))
         value_range = max(int(each.max()) for each in values if len(each)) - low + 1
+        if value_range == 1:
+            continue
         if key_range * value_range >= _KEY_LIMIT:
             keys, key_range = _dense_ranks(keys)
         if key_range * value_range >= _KEY_LIMIT:
-            (values, value_range), low = _dense_ranks(values), 0
-        if value_range > 1:
-            for key, each in zip(keys, values, strict=True):
+            (values, value_range), low = _dense_ranks([ints(each) for each in values]), 0
+        for key, each in zip(keys, values, strict=True):
+            if key_range > 1:
                 key *= value_range
-                key += each
+            np.add(key, each, out=key, dtype=np.int64, casting="unsafe")
+            if low:
                 key -= low
-            key_range *= value_range
+        key_range *= value_range
     return keys
 
 
@@ -104,3 +107,15 @@ def nullable(values: NDArray[Any], is_known: Bools) -> pl.Series:
     """`values` as a column that is NULL wherever it is not known."""
     column = pl.Series(values)
     return column if is_known.all() else column.set(pl.Series(~is_known), None)
+
+
+def sums_by(key: Ints, columns: Sequence[Ints]) -> tuple[Ints, list[Ints]]:
+    """For each value of a packed key, one of its rows, and each column's sum over all of them."""
+    key_range = int(key.max(initial=0)) + 1
+    if key_range > 2 * len(key):
+        (key,), key_range = _dense_ranks([key])
+    member = last_row_of(key, key_range)
+    sums = np.zeros((len(columns), key_range), np.int64)
+    for total, column in zip(sums, columns, strict=True):
+        np.add.at(total, key, column)
+    return member[member >= 0], list(sums[:, member >= 0])

@@ -1,6 +1,7 @@
 """Where the time of each step went: compute, communication and idle, and to which ops."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,14 @@ from pipeline.derive.timeline import Window
 
 COSTS = ("op_count", "op_time_ns", "own_ns")
 _TOTALS = ("op_count", "op_time_ns", "compute_ns", "communication_ns", "exposed_ns")
+
+
+class Costs(NamedTuple):
+    """Contributions to COSTS, many for each step and operator."""
+
+    step_row: Ints
+    operator: Ints
+    values: list[Ints]
 
 
 @dataclass(frozen=True)
@@ -69,8 +78,7 @@ class _Activity:
         )
         return np.array([stop - first, sum_between(self.duration, first, stop), *covered])
 
-    def costs(self, steps: Ints, start: Ints, end: Ints) -> pl.DataFrame:
-        """What each operator cost in each of the steps."""
+    def costs(self, steps: Ints, start: Ints, end: Ints) -> Costs:
         step, op = expand_ranges(*self.started_in(start, end))
         parts = [(step, op, np.ones_like(op), self.duration[op], np.zeros_like(op))]
         for pieces in (self.compute, self.exposed):
@@ -78,11 +86,7 @@ class _Activity:
             nothing = np.zeros_like(step)
             parts.append((step, own.row, nothing, nothing, own.end - own.start))
         step, op, *costs = map(np.concatenate, zip(*parts, strict=True))
-        key = steps[step] << 32 | self.operator[op]
-        sums = (
-            pl.DataFrame({"key": key, **dict(zip(COSTS, costs, strict=True))}).group_by("key").sum()
-        )
-        return sums.select(*COSTS, row=pl.col("key") // 2**32, operator_id=pl.col("key") % 2**32)
+        return Costs(steps[step], self.operator[op], costs)
 
 
 class Split:
@@ -95,8 +99,8 @@ class Split:
         self._is_communication = is_communication
         self._totals = np.zeros((len(_TOTALS), len(steps)), np.int64)
 
-    def add(self, window: Window, wants_costs: Bools) -> list[pl.DataFrame]:
-        """Take in a window. Return each operator's costs in it, by the `row` of the step."""
+    def add(self, window: Window, wants_costs: Bools) -> list[Costs]:
+        """Take in a window. Return what its ops cost the steps."""
         costs = []
         is_touched = (self._start < window.stop) & (self._end >= window.start)
         for model in np.unique(self._model[is_touched]):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from pipeline.columnar.keys import Ints, ints, pack, sums_by
 from pipeline.decoded import NONE
-from pipeline.derive.split import COSTS, Split
+from pipeline.derive.split import COSTS, Costs, Split
 from pipeline.derive.timeline import Timeline
 from pipeline.derive.warmup import is_warmup
 from pipeline.strings import dictionary_encoded
@@ -86,19 +87,23 @@ class _Costs:
 
     def __init__(self, steps: pl.DataFrame, operators: pl.DataFrame) -> None:
         self._steps = steps
-        op_type = operators.select(
-            pl.coalesce(pl.col("op_type", "name").cast(pl.String))
-        ).to_series()
-        self._operators = operators.select("is_communication", op_type=dictionary_encoded(op_type))
+        op_type = operators.select(pl.coalesce(pl.col("op_type", "name").cast(pl.String)))
+        self._operators = operators.select(
+            "is_communication", op_type=dictionary_encoded(op_type.to_series())
+        )
+        self._types, self._type = _kinds(self._operators)
+        self._series, self._series_of = _kinds(steps.select(*_SERIES, pl.col("^is_warmup$")))
         self._by_type: list[pl.DataFrame] = []
         self._by_operator: list[pl.DataFrame] = []
 
-    def add(self, costs: pl.DataFrame) -> None:
-        costs = costs.hstack(self._operators[costs["operator_id"]])
-        self._by_type.append(_summed(costs, "row", "op_type", "is_communication"))
-        steps = self._steps.select(*_SERIES, "is_warmup")[costs["row"]]
-        steady = costs.hstack(steps).filter(~pl.col("is_warmup"))
-        self._by_operator.append(_summed(steady, *_SERIES, "operator_id", "is_communication"))
+    def add(self, costs: Costs) -> None:
+        row, type_, sums = _sums(costs.step_row, self._type[costs.operator], costs)
+        self._by_type.append(sums.hstack(self._types[type_]).with_columns(row=row))
+        series, operator, sums = _sums(self._series_of[costs.step_row], costs.operator, costs)
+        sums = sums.hstack(self._series[series]).hstack(self._operators[operator])
+        self._by_operator.append(
+            sums.with_columns(operator_id=operator).filter(~pl.col("is_warmup"))
+        )
 
     def tables(self) -> Iterator[tuple[str, pl.DataFrame]]:
         if not self._by_type:
@@ -114,3 +119,18 @@ class _Costs:
 
 def _summed(costs: pl.DataFrame, *by: str) -> pl.DataFrame:
     return costs.group_by(by).agg(pl.col(COSTS).sum())
+
+
+def _sums(first: Ints, second: Ints, costs: Costs) -> tuple[Ints, Ints, pl.DataFrame]:
+    """Each distinct pair of two columns, and its costs."""
+    member, sums = sums_by(pack((first, second))[0], costs.values)
+    return first[member], second[member], pl.DataFrame(dict(zip(COSTS, sums, strict=True)))
+
+
+def _kinds(rows: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+    """The distinct rows, and each row's number among them."""
+    kinds = rows.unique(maintain_order=True)
+    numbered = rows.join(
+        kinds.with_row_index(), rows.columns, nulls_equal=True, maintain_order="left"
+    )
+    return kinds, ints(numbered["index"])

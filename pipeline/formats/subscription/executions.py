@@ -61,9 +61,8 @@ def store_executions(
     decoded.set_operators(operators.filter(is_op_operator).with_columns(_is_communication()))
     models = [brackets.select(model_id=model_id).unique()]
     for part in _parts(records, decoded.budget.part_rows):
-        part = part.filter(~is_bracket)
-        ops = part.filter(~is_split)
-        decoded.findings.add(SPLIT_SUBGRAPHS, len(part) - len(ops))
+        decoded.findings.add(SPLIT_SUBGRAPHS, len(part.filter(is_split)))
+        ops = part.drop("flag").filter(part.select(~is_bracket & ~is_split).to_series())
         ops = ops.select(
             operator_id=operator_ids[ops["operator"]],
             model_id=model_id,

@@ -122,7 +122,7 @@ def _read_rows(path: Path, findings: Findings) -> pl.DataFrame:
         findings.add(UNUSABLE_NAMES, 1, "the last is cut short")
         rows = rows[:-1]
     findings.add(UNUSABLE_NAMES, rows["is_too_wide"].sum(), "more cells than the header")
-    return rows.filter(~pl.col("is_too_wide")).select(COLUMNS)
+    return rows.select(COLUMNS).filter(~rows["is_too_wide"])
 
 
 def _with_respelled_indexes(rows: pl.DataFrame) -> pl.DataFrame:
