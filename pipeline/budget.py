@@ -21,6 +21,11 @@ class Budget:
     spills: bool = False
     """Whether decoded records wait on disk for their turn."""
 
+    @property
+    def waiting_parts(self) -> int:
+        """How many finished parts may wait for the writer."""
+        return 2 if self.spills else 8
+
     @staticmethod
     def within(limit_bytes: int, raw_bytes: int) -> "Budget":
         spare = limit_bytes - least_memory(raw_bytes)

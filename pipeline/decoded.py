@@ -38,7 +38,10 @@ class Decoded:
     """
 
     def __init__(
-        self, write: Callable[[str, pl.DataFrame], None], scratch: Path, budget: Budget
+        self,
+        write: Callable[[str, pl.DataFrame | Callable[[], pl.DataFrame]], None],
+        scratch: Path,
+        budget: Budget,
     ) -> None:
         self.write = write
         self.budget = budget

@@ -5,6 +5,7 @@ Each `Finding` is declared beside the code that counts it.
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from threading import Lock
 from typing import Literal, SupportsInt
 
 Severity = Literal["info", "warning", "error"]
@@ -36,15 +37,16 @@ class Findings:
     """What has been found in one capture so far."""
 
     def __init__(self) -> None:
+        self._lock = Lock()
         self._counts: Counter[Finding] = Counter()
         self._details: defaultdict[Finding, set[str]] = defaultdict(set)
 
     def add(self, finding: Finding, count: SupportsInt = 1, detail: str = "") -> None:
         """Count `finding`, unless `count` is zero. `detail` says where, such as a file's name."""
         if int(count):
-            self._counts[finding] += int(count)
-            if detail:
-                self._details[finding].add(detail)
+            with self._lock:
+                self._counts[finding] += int(count)
+                self._details[finding].update([detail] if detail else [])
 
     def has_losses(self) -> bool:
         return any(finding.severity != "info" for finding in self._counts)

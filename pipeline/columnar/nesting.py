@@ -6,6 +6,9 @@ import numpy as np
 
 from pipeline.columnar.keys import Column, Ints, ints, is_sorted, pack, stable_order, starts_run
 
+_FEW_POINTS = 4
+"""With this many spans to a point, it pays to leave out first the spans that hold no point."""
+
 
 class Spans(NamedTuple):
     lane: Column
@@ -61,6 +64,13 @@ def innermost(spans: Spans, lane: Column, time: Column) -> Ints:
     """The row of the innermost span that holds each point, ends included, or -1."""
     if not len(spans.lane) or not len(lane):
         return np.full(len(lane), -1)
+    rows = np.arange(len(spans.lane))
+    if len(lane) * _FEW_POINTS < len(rows):
+        times = np.append(np.sort(ints(time)), np.iinfo(np.int64).max)
+        (rows,) = np.nonzero(times[np.searchsorted(times, ints(spans.start))] <= ints(spans.end))
+        if not len(rows):
+            return np.full(len(lane), -1)
+        spans = Spans(*(column[rows] for column in spans))
     start, end, point = pack((spans.lane, spans.start), (spans.lane, spans.end), (lane, time))
     tree = _tree(start, end)
     # A point on the border of two spans belongs to the one that ends there.
@@ -68,7 +78,7 @@ def innermost(spans: Spans, lane: Column, time: Column) -> Ints:
     (missed,) = np.nonzero(found < 0)
     latest = np.searchsorted(tree.start, point[missed], "right") - 1
     found[missed] = _climb(tree, latest, point[missed])
-    return np.append(tree.row, -1)[found]
+    return np.append(rows[tree.row], -1)[found]
 
 
 def _climb(tree: _Tree, span: Ints, point: Ints) -> Ints:

@@ -55,7 +55,9 @@ class Spool:
         self.sampled_times.append(time[::_SAMPLE_STRIDE].copy())
         self.row_count += len(frame)
 
-    def between(self, start: int = EARLIEST, stop: int = LATEST) -> pl.DataFrame:
+    def between(
+        self, start: int = EARLIEST, stop: int = LATEST, rechunk: bool = True
+    ) -> pl.DataFrame:
         """The rows from `start` up to but not including `stop`, in the order of arrival."""
         frames = [
             block.load()
@@ -64,7 +66,7 @@ class Spool:
             for block in self._blocks
             if block.first < stop and block.last >= start
         ]
-        return pl.concat(frames, rechunk=True) if frames else self._no_rows
+        return pl.concat(frames, rechunk=rechunk) if frames else self._no_rows
 
     def blocks(self) -> Iterator[pl.DataFrame]:
         return (block.load() for block in self._blocks)

@@ -104,8 +104,9 @@ def _decode(job: Job, folder: Path, digest: str) -> Manifest:
     draft.mkdir()
     size = 0 if source.is_folder else source.path.stat().st_size
     head = size, digest_of([source.path], size) if size else ""
-    with PartWriter(draft, job.capture_id) as writer:
-        decoded = Decoded(writer.write, folder, Budget.within(job.memory_limit, source.size))
+    budget = Budget.within(job.memory_limit, source.size)
+    with PartWriter(draft, job.capture_id, budget.waiting_parts) as writer:
+        decoded = Decoded(writer.write, folder, budget)
         format_of(job.kind).decode(source.path, decoded)
         derive(decoded)
     capture = (

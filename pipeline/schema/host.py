@@ -7,7 +7,7 @@ API_CALLS = Table(
     "host call, model load and execute spans included",
     (
         Column("call_id", "BIGINT", "The call's number within the capture."),
-        THREAD_ID,
+        Column("thread_id", "INTEGER", "The host thread."),
         Column("level", "VARCHAR", "The layer: acl, model, node, communication, runtime, ..."),
         Column("name", "VARCHAR", "The function, or its type id if that has no text."),
         Column("model_id", "BIGINT", "The model that a call at the model level concerns."),

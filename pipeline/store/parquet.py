@@ -1,46 +1,39 @@
 """Frames written as Parquet parts in their table's schema, while the caller goes on working."""
 
 from collections import Counter, deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
 from pipeline.schema import TABLES, Column
+from pipeline.schema.table import CAPTURE_ID
 from pipeline.store.manifest import Row
 
-_ARROW_TYPES = {
-    "BIGINT": pa.int64(),
-    "INTEGER": pa.int32(),
-    "UBIGINT": pa.uint64(),
-    "FLOAT": pa.float32(),
-    "DOUBLE": pa.float64(),
-    "BOOLEAN": pa.bool_(),
-    "VARCHAR": pa.string(),
+_TYPES = {
+    "BIGINT": (pl.Int64, pa.int64()),
+    "INTEGER": (pl.Int32, pa.int32()),
+    "UBIGINT": (pl.UInt64, pa.uint64()),
+    "FLOAT": (pl.Float32, pa.float32()),
+    "DOUBLE": (pl.Float64, pa.float64()),
+    "BOOLEAN": (pl.Boolean, pa.bool_()),
+    "VARCHAR": (pl.String, pa.string()),
 }
 _RISING = (
-    "start_ns",
-    "launch_ns",
-    "time_ns",
-    "device_end_ns",
-    "call_id",
-    "op_id",
-    "task_id",
-    "stamp_id",
-    "parent_id",
-)
+    "start_ns", "launch_ns", "device_end_ns", "call_id", "op_id", "task_id", "stamp_id", "parent_id",
+)  # fmt: skip
 """Columns with these endings grow from row to row, so their differences are small."""
-_MOST_WAITING = 2
 _ROWS_WORTH_A_THREAD = 20_000
 
 
 class PartWriter:
-    def __init__(self, folder: Path, capture_id: str) -> None:
+    def __init__(self, folder: Path, capture_id: str, most_waiting: int = 2) -> None:
+        self._most_waiting = most_waiting
         self._folder = folder
         self._capture_id = capture_id
         self._part_counts: Counter[str] = Counter()
@@ -57,40 +50,47 @@ class PartWriter:
         while self._waiting and error_type is None:
             self._waiting.popleft().result()
 
-    def write(self, table: str, rows: pl.DataFrame) -> None:
-        """Columns that `rows` lacks are NULL, and those that the table lacks are ignored."""
-        if rows.is_empty():
+    def write(self, table: str, rows: pl.DataFrame | Callable[[], pl.DataFrame]) -> None:
+        """Columns that `rows` lacks are NULL, and those that the table lacks are ignored.
+
+        A function is called on the writer's thread, which puts a second core to work.
+        """
+        if isinstance(rows, pl.DataFrame) and rows.is_empty():
             return
-        if TABLES[table].is_in_manifest:
+        if isinstance(rows, pl.DataFrame) and TABLES[table].is_in_manifest:
             names = [column.name for column in TABLES[table].own_columns if column.name in rows]
             self.manifest_rows.setdefault(table, []).extend(rows.select(names).to_dicts())
             return
         name = f"{table}-{self._part_counts[table]:04}.parquet"
         self._part_counts[table] += 1
-        if len(rows) < _ROWS_WORTH_A_THREAD:
+        if isinstance(rows, pl.DataFrame) and len(rows) < _ROWS_WORTH_A_THREAD:
             self._write(table, rows, name)
             return
-        while len(self._waiting) >= _MOST_WAITING:
+        while len(self._waiting) >= self._most_waiting:
             self._waiting.popleft().result()
         self._waiting.append(self._thread.submit(self._write, table, rows, name))
 
-    def _write(self, table: str, rows: pl.DataFrame, name: str) -> None:
+    def _write(
+        self, table: str, rows: pl.DataFrame | Callable[[], pl.DataFrame], name: str
+    ) -> None:
+        rows = rows if isinstance(rows, pl.DataFrame) else rows()
+        if rows.is_empty():
+            return
         _, *columns = TABLES[table].stored_columns
-        capture_id = pa.DictionaryArray.from_arrays(
-            np.zeros(len(rows), np.int8), [self._capture_id]
-        )
-        arrays = {"capture_id": capture_id} | {each.name: _array(rows, each) for each in columns}
+        capture_id = pl.Series([self._capture_id], dtype=pl.Enum([self._capture_id]))
+        rows = rows.hstack([capture_id.new_from_index(0, len(rows)).alias(CAPTURE_ID.name)])
+        arrays = {each.name: _array(rows, each) for each in (CAPTURE_ID, *columns)}
         encodings = {each.name: how for each in columns if (how := _encoding(each))}
+        # A column that is declared to have no nulls is written a third faster.
+        fields = [pa.field(key, each.type, each.null_count > 0) for key, each in arrays.items()]
         buffer = pa.BufferOutputStream()
         pq.write_table(
-            pa.table(arrays),
+            pa.Table.from_arrays(list(arrays.values()), schema=pa.schema(fields)),
             buffer,
             compression="zstd",
             compression_level=1,
             use_dictionary=[
-                each
-                for each in arrays
-                if each not in encodings and arrays[each].null_count < len(rows)
+                key for key, each in arrays.items() if pa.types.is_dictionary(each.type)
             ],
             column_encoding=encodings,
             write_statistics=["start_ns"],
@@ -103,16 +103,17 @@ class PartWriter:
 
 
 def _array(rows: pl.DataFrame, column: Column) -> pa.Array:
-    arrow_type = _ARROW_TYPES[column.type]
+    polars_type, arrow_type = _TYPES[column.type]
     values = rows.get_column(column.name, default=None)
     if values is None or values.null_count() == len(rows):
         return pa.nulls(len(rows), arrow_type)
-    array = values.to_arrow(compat_level=pl.CompatLevel.oldest())
-    return array if column.type == "VARCHAR" else array.cast(arrow_type, safe=False)
+    if not isinstance(values.dtype, pl.Enum) and values.dtype != polars_type:
+        values = values.cast(polars_type, strict=False)
+    return values.to_arrow(compat_level=pl.CompatLevel.oldest())
 
 
 def _encoding(column: Column) -> str | None:
-    """How a column is encoded, or None for a dictionary."""
+    """How a column is encoded, or None where the writer knows best."""
     if column.type in ("VARCHAR", "BOOLEAN"):
         return None
     return "DELTA_BINARY_PACKED" if column.name.endswith(_RISING) else "BYTE_STREAM_SPLIT"

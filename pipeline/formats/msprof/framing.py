@@ -1,6 +1,6 @@
 """Cutting bytes into records, and finding the records again after damage."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,13 +31,21 @@ class Framer:
     def skipped_records(self) -> int:
         return -(-self._skipped_bytes // self._size)
 
-    def frame(self, chunks: Iterator[bytes]) -> Iterator[tuple[Records, NDArray[np.int32]]]:
-        """Sound records, each with the number of losses that came before it."""
-        data = next(chunks, b"")
-        while data:
-            following = next(chunks, b"")
-            # The last records are judged with the next chunk, since damage there can implicate them.
-            margin = (_LOOK_AHEAD + _PROOF_LENGTH) * self._size if following else 0
+    def frame(
+        self, fill: Callable[[memoryview], int], chunk_size: int
+    ) -> Iterator[tuple[Records, NDArray[np.int32]]]:
+        """Sound records, each with the number of losses that came before it.
+
+        `fill` reads into a buffer, and leaves it short only at the end of the bytes.
+        """
+        left_over = np.empty(0, np.uint8)
+        while True:
+            data = np.empty(len(left_over) + chunk_size, np.uint8)
+            data[: len(left_over)] = left_over
+            count = fill(data[len(left_over) :].data)
+            data, is_last = data[: len(left_over) + count], count < chunk_size
+            # The last records are judged with the next chunk, where damage can implicate them.
+            margin = 0 if is_last else (_LOOK_AHEAD + _PROOF_LENGTH) * self._size
             records = np.frombuffer(data, self._record, len(data) // self._size)
             if (records["magic"] == self._magic).all():
                 records = records[: max(0, len(data) - margin) // self._size]
@@ -55,12 +63,12 @@ class Framer:
                     used += rubbish
                     self._skipped_bytes += rubbish
                     self._follows_loss = True
-            if not following:
+            if is_last:
                 self._skipped_bytes += len(data) - used
                 return
-            data = data[used:] + following
+            left_over = data[used:]
 
-    def _gather(self, data: bytes, offsets: Ints) -> tuple[Records, NDArray[np.int32]]:
+    def _gather(self, data: NDArray[np.uint8], offsets: Ints) -> tuple[Records, NDArray[np.int32]]:
         skipped = np.diff(offsets, prepend=-self._size) - self._size
         self._skipped_bytes += int(skipped.sum())
         is_after_loss = skipped > 0
@@ -69,9 +77,9 @@ class Framer:
             self._follows_loss = False
         lost_before = self.losses + np.cumsum(is_after_loss, dtype=np.int32)
         self.losses += int(is_after_loss.sum())
-        return records_at(np.frombuffer(data, np.uint8), offsets, self._record), lost_before
+        return records_at(data, offsets, self._record), lost_before
 
-    def _sound_offsets(self, data: bytes) -> Ints:
+    def _sound_offsets(self, data: NDArray[np.uint8]) -> Ints:
         size = self._size
         count = len(data) - size + 1
         is_magic = np.ndarray(count, "<u2", data, self._magic_offset, (1,)) == self._magic

@@ -1,5 +1,6 @@
 """A capture read from end to end: first the host, which names things, then each device."""
 
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -79,10 +80,8 @@ def _read_host(context: Context) -> tuple[Launches, pl.DataFrame, pl.DataFrame]:
     launches = Launches(context, tensors)
     loads = []
     for part in host_parts(context, tensors):
-        rows = api_call_rows(part.calls, context)
-        context.decoded.write("api_calls", rows)
-        is_load = pl.col("call_id").is_in(part.calls.filter(IS_MODEL_LOAD)["call_id"].implode())
-        loads.append(rows.select("call_id", "model_id", "start_ns", "duration_ns").filter(is_load))
+        context.decoded.write("api_calls", partial(api_call_rows, part.calls, context))
+        loads.append(part.calls.filter(IS_MODEL_LOAD))
         launches.add(part)
     kinds, operators = describe_kinds(launches.kinds(), tensors, context)
     context.decoded.set_operators(operators)

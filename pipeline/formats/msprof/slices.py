@@ -1,7 +1,7 @@
 """The files of a data folder, put together into streams of records."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -110,8 +110,8 @@ class DataFolder:
         """The records whose `magic` field is right, a few megabytes at a time; one block at least."""
         losses = 0
         for is_unaging, files in self.runs(kind):
-            framer = Framer(record, magic)
-            for records, lost_before in framer.frame(_chunks(files)):
+            framer, run = Framer(record, magic), _Concatenation(files)
+            for records, lost_before in framer.frame(run.fill, min(run.size + 1, READ_BYTES)):
                 yield Block(records, lost_before + np.int32(losses), is_unaging)
             losses += framer.losses + 1
             self.report(DAMAGED_RECORDS, framer.skipped_records, kind)
@@ -128,7 +128,9 @@ class DataFolder:
             for stream in self._streams.get(kind, {}).values()
             for _, path in sorted(stream.items())
         )
-        return next(_chunks([path for path in slices if path.name in self._names]), b"")[:size]
+        head = memoryview(bytearray(size))
+        count = _Concatenation([path for path in slices if path.name in self._names]).fill(head)
+        return bytes(head[:count])
 
     def runs(self, kind: str) -> Iterator[tuple[bool, list[Path]]]:
         """The slices of a kind in order, split wherever bytes are missing between two of them."""
@@ -159,17 +161,24 @@ class DataFolder:
         return True
 
 
-def _chunks(files: list[Path]) -> Iterator[bytes]:
-    """The files end to end, in chunks that do not depend on how they were sliced."""
-    pending: list[bytes] = []
-    room = READ_BYTES
-    for path in files:
-        with path.open("rb", buffering=0) as file:
-            while data := file.read(room):
-                pending.append(data)
-                room -= len(data)
-                if not room:
-                    yield b"".join(pending)
-                    pending, room = [], READ_BYTES
-    if pending:
-        yield b"".join(pending)
+class _Concatenation:
+    """Files read end to end, so that nothing depends on how they were sliced."""
+
+    def __init__(self, files: list[Path]) -> None:
+        self._files = deque(files)
+        self._offset = 0
+        self.size = sum(path.stat().st_size for path in files)
+
+    def fill(self, buffer: memoryview) -> int:
+        """Read until the buffer is full or the files end, and return how much was read."""
+        filled = 0
+        while self._files and filled < len(buffer):
+            with self._files[0].open("rb") as file:
+                file.seek(self._offset)
+                count = file.readinto(buffer[filled:])
+            filled += count
+            self._offset += count
+            if filled < len(buffer):
+                self._files.popleft()
+                self._offset = 0
+        return filled

@@ -96,7 +96,10 @@ class SchedulerTrack:
     def step_marks(self, chip: Chip) -> pl.DataFrame:
         records, losses = self.records(STEP_TAG, WIDE_STEP_MARK if chip.has_wide_ids else STEP_MARK)
         task = records["task"].astype(np.uint32)
-        return fields(records, "time", "index", "model", "stream", "tag", task=task, losses=losses)
+        marks = fields(records, "time", "index", "model", "stream", "tag", task=task, losses=losses)
+        # A run of zeros that begins inside a mark leaves the tag 0, which would start a step.
+        is_before_loss = np.diff(losses, append=self.losses[-1:]) > 0
+        return marks.filter(~is_before_loss | (records["tag"] != 0))
 
     def flips(self) -> pl.DataFrame:
         records, _ = self.records(FLIP_TAG, FLIP)

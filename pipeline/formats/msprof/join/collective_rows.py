@@ -26,6 +26,7 @@ def write_collectives(
     rows: TaskRows,
     context: Context,
     device: Device,
+    is_damaged: bool,
 ) -> pl.DataFrame:
     """Store the collectives that these executions belong to, and return their first tasks."""
     decoded, col = context.decoded, pl.col
@@ -46,7 +47,7 @@ def write_collectives(
         pl.exclude("end_ns", "end").first(), col("end_ns", "end").max(), task_count=pl.len()
     )
     tracks = launches.tracks(device.id)
-    if decoded.findings.has_losses():
+    if is_damaged:
         whole = _whole_only(ops, tracks, kinds)
         decoded.findings.add(INCOMPLETE_COLLECTIVES, len(ops) - len(whole))
         ops = whole

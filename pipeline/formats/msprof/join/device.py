@@ -10,7 +10,7 @@ from pipeline.formats.msprof.device.scheduler import SchedulerTrack
 from pipeline.formats.msprof.device.task_logs import LOG_FORMATS, NO_CONTEXT, read_task_logs
 from pipeline.formats.msprof.join.api_calls import BEFORE_PROFILING
 from pipeline.formats.msprof.join.collective_rows import write_collectives
-from pipeline.formats.msprof.join.executions import executions
+from pipeline.formats.msprof.join.executions import Damage, executions
 from pipeline.formats.msprof.join.launches import Launches
 from pipeline.formats.msprof.join.matching import LaunchIndex
 from pipeline.formats.msprof.join.replays import Replays
@@ -34,7 +34,6 @@ def write_device(
     context: Context,
 ) -> None:
     device, decoded, chip = track.device, context.decoded, context.metadata.chip
-    host_is_whole = not context.host.folder.has_damage()
     logs = _read_logs(track, is_expanded, context)
     if not logs.row_count:
         expects_tasks = device.id in launches.device_ids or (
@@ -42,7 +41,8 @@ def write_device(
         )
         decoded.findings.add(NO_DEVICE_DATA, expects_tasks, f"{device.folder.name}/data")
         return
-    is_damaged = track.folder.has_damage() or not host_is_whole
+    damage = Damage(context.host.folder.has_damage(), track.folder.has_damage())
+    is_damaged = any(damage)
     if not (chip.has_subtasks and is_damaged) and not _has_subtasks(logs):
         kinds = kinds.with_columns(first_context=NO_CONTEXT, last_context=NO_CONTEXT)
 
@@ -54,7 +54,7 @@ def write_device(
     unmatched = Unmatched(index.launches, kinds, chip, decoded.findings)
     replays = Replays(kinds)
     collective_tasks = []
-    for tasks in executions(logs, index, context, device, host_is_whole):
+    for tasks in executions(logs, index, context, device, damage):
         unmatched.add(tasks)
         is_early = tasks["start_ns"] + tasks["duration_ns"] < context.metadata.start_ns
         if is_early.any():
@@ -68,8 +68,10 @@ def write_device(
     unmatched.finish()
     if collective_tasks:
         tasks = pl.concat(collective_tasks)
-        replays.add(write_collectives(tasks, launches.collectives, kinds, rows, context, device))
-    decoded.add_steps(device.id, "aclgraph", replays.steps(decoded.findings))
+        replays.add(
+            write_collectives(tasks, launches.collectives, kinds, rows, context, device, is_damaged)
+        )
+    decoded.add_steps(device.id, "aclgraph", replays.steps(decoded.findings, is_damaged))
 
 
 def _read_logs(track: SchedulerTrack, is_expanded: bool, context: Context) -> Spool:

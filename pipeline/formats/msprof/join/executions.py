@@ -1,6 +1,7 @@
 """Executions: start and end logs paired, a stretch at a time, and matched to their launches."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -29,8 +30,15 @@ UNPAIRED_LOGS = Finding(
 _KEY = ("stream", "task", "context", "ffts_thread")
 
 
+class Damage(NamedTuple):
+    """On which side records are known to be lost. There, what cannot be proved is left out."""
+
+    on_host: bool
+    on_device: bool
+
+
 def executions(
-    logs: Spool, index: LaunchIndex, context: Context, device: Device, trusts_launches: bool
+    logs: Spool, index: LaunchIndex, context: Context, device: Device, damage: Damage
 ) -> Iterator[pl.DataFrame]:
     """Tasks and sub-tasks in the order of their ends, each with its `launch` and `kind`, or -1."""
     first_end, last_start = np.full(STREAM_COUNT, LATEST), np.full(STREAM_COUNT, EARLIEST)
@@ -48,8 +56,8 @@ def executions(
         np.maximum.at(last_start, ints(tasks["stream"]), ints(tasks["start"]))
 
         tasks = _with_launches(tasks, index, device)
-        if tasks["spans_loss"].any():
-            is_unsure = _may_be_two_tasks(tasks, index, trusts_launches)
+        if damage.on_device:
+            is_unsure = _spans_a_loss(tasks, index, damage) | _spans_a_replay(tasks, index)
             context.decoded.findings.add(UNPAIRED_LOGS, 2 * is_unsure.sum(), f"device {device.id}")
             tasks = tasks.filter(~is_unsure)
         yield tasks
@@ -74,12 +82,21 @@ def _with_launches(tasks: pl.DataFrame, index: LaunchIndex, device: Device) -> p
     )
 
 
-def _may_be_two_tasks(tasks: pl.DataFrame, index: LaunchIndex, trusts_launches: bool) -> Bools:
+def _spans_a_loss(tasks: pl.DataFrame, index: LaunchIndex, damage: Damage) -> Bools:
     """Across lost records, a start and an end are one task only if its id ran just once meanwhile."""
     is_unsure: Bools = tasks["spans_loss"].to_numpy().copy()
-    if trusts_launches:
+    if is_unsure.any() and not damage.on_host:
         spanning = tasks.filter(is_unsure)
         launch = ints(spanning["launch"])
         at_end = index.find(spanning["stream"], spanning["task"], index.host_ns(spanning["end"]))
         is_unsure[is_unsure] = (launch < 0) | (launch != at_end) | index.is_replayed(launch)
+    return is_unsure
+
+
+def _spans_a_replay(tasks: pl.DataFrame, index: LaunchIndex) -> Bools:
+    """Not every loss shows where it is. But no task outlasts the time between two of its replays."""
+    period = pl.col("start_ns").sort().diff().min().over(_KEY)
+    is_too_long = tasks.select((pl.col("duration_ns") >= period).fill_null(False)).to_series()
+    launch = ints(tasks["launch"])
+    is_unsure: Bools = is_too_long.to_numpy() & ((launch < 0) | index.is_replayed(launch))
     return is_unsure

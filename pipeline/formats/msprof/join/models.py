@@ -8,7 +8,7 @@ from pipeline.formats.msprof.host.header import NO_ID
 
 
 def write_models(kinds: pl.DataFrame, loads: pl.DataFrame, context: Context) -> None:
-    """`loads` has the rows of `api_calls` that load a model."""
+    """`loads` has the calls that load a model."""
     ids = {"device_id": pl.Int32, "model_id": pl.Int64}
     launched = kinds.filter(pl.col("model") >= 0).select(device_id="device", model_id="model")
     stepped = (steps.select(*ids) for steps in context.decoded.steps if "model_id" in steps)
@@ -21,7 +21,11 @@ def write_models(kinds: pl.DataFrame, loads: pl.DataFrame, context: Context) -> 
         "graph_id",
         model_id=pl.col("model").cast(pl.Int64),
     )
-    loaded = loads.sort("start_ns").select("model_id", load_ns="duration_ns")
+    loads, to_ns = loads.sort("time"), context.metadata.clock.to_ns
+    loaded = loads.select(
+        model_id=pl.col("item").cast(pl.Int64, strict=False),
+        load_ns=to_ns(loads["end"]) - to_ns(loads["time"]),
+    )
     for details in (named, loaded):
         models = models.unique().join(details.unique("model_id", keep="last"), "model_id", "left")
     known_graph = pl.when(pl.col("graph_id") != NO_ID).then("graph_id")

@@ -33,7 +33,7 @@ class Replays:
             )
             self._passes.append(_merge(ops.filter(is_in_graph)))
 
-    def steps(self, findings: Findings) -> pl.DataFrame:
+    def steps(self, findings: Findings, is_damaged: bool) -> pl.DataFrame:
         if not self._passes:
             return pl.DataFrame()
         col = pl.col
@@ -57,7 +57,7 @@ class Replays:
             .sort("start_ns")
         )
         place = pl.int_range(pl.len()).over("model_id")
-        may_be_cut = (place == 0) | (place == pl.len().over("model_id") - 1) | findings.has_losses()
+        may_be_cut = (place == 0) | (place == pl.len().over("model_id") - 1) | is_damaged
         usual_count = col("op_count").quantile(0.5, "higher").over("model_id")
         whole = replays.filter(~may_be_cut | (col("op_count") == usual_count))
         findings.add(PARTIAL_REPLAYS, len(replays) - len(whole))

@@ -2,7 +2,6 @@
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pipeline.columnar.pairs import pair_edges
 from pipeline.diagnostics import Finding
@@ -87,6 +86,8 @@ def _join_segments(stamps: pl.DataFrame) -> pl.DataFrame:
         .group_by(_SAME_STAMP, maintain_order=True)
         .agg(pl.exclude("message").first(), "message")
     )
+    import pyarrow.compute as pc  # Slow to import, and seldom needed.
+
     pieces = whole["message"].to_arrow()
     joined = pc.binary_join(pieces, pa.scalar(b"", pieces.type.value_type))
     whole = whole.with_columns(message=pl.Series(joined))

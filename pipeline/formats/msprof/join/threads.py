@@ -1,8 +1,10 @@
 """Host records served a stretch of time at a time, so that no call is parted from its contents."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 
+import numpy as np
 import polars as pl
 
 from pipeline.columnar.keys import Ints
@@ -28,7 +30,9 @@ class HostPart:
 
     def calls_at(self, level: int) -> pl.DataFrame:
         """The calls of one level that can hold other records."""
-        return self.calls.filter(pl.col("level") == level, pl.col("time") < pl.col("end"))
+        calls = self.calls[np.flatnonzero(self.calls["level"].to_numpy() == level)]
+        has_length = calls["time"] < calls["end"]
+        return calls if has_length.all() else calls.filter(has_length)
 
 
 def spans_of(calls: pl.DataFrame) -> Spans:
@@ -53,32 +57,39 @@ def host_parts(context: Context, tensors: TensorLists) -> Iterator[HostPart]:
         hccl.read_task_info(host),
     )
     assert len(readers) == len(fields(HostPart))
-    spools = [context.decoded.spool(reader) for reader in readers]
-    waiting: list[pl.DataFrame] = []
+    with ThreadPoolExecutor(2) as threads:
+        spools = list(threads.map(context.decoded.spool, readers))
+    waiting: list[list[pl.DataFrame]] = [[] for _ in spools]
     for start, stop in stretches(spools, context.decoded.budget.part_rows):
-        frames = [spool.between(start, stop) for spool in spools]
+        frames = [
+            pl.concat([*earlier, spool.between(start, stop, rechunk=False)])
+            for earlier, spool in zip(waiting, spools, strict=True)
+        ]
         for spool in spools:
             spool.release(stop)
-        if waiting:
-            frames = [pl.concat(each, rechunk=True) for each in zip(waiting, frames, strict=True)]
-        waiting = []
         if stop != LATEST:
-            must_wait = _must_wait(frames[0], stop)
-            waiting = [frame.filter(must_wait) for frame in frames]
-            frames = [frame.filter(~must_wait) for frame in frames]
-        yield HostPart(*frames)
+            cuts = _cuts(frames[0], stop)
+            masks = [_must_wait(frame["thread"], frame["time"], cuts) for frame in frames]
+            waiting = [[frame.filter(mask)] for frame, mask in zip(frames, masks, strict=True)]
+            frames = [frame.filter(~mask) for frame, mask in zip(frames, masks, strict=True)]
+        yield HostPart(*(frame.rechunk() for frame in frames))
 
 
-def _must_wait(calls: pl.DataFrame, stop: int) -> pl.Expr:
-    """On each thread, everything from the begin of the first call that is not over by `stop`."""
-    cut = pl.lit(stop)
-    unfinished = calls.filter(pl.col("end") >= stop)
-    settled = 0
-    while len(unfinished) > settled:
-        settled = len(unfinished)
-        first = unfinished.group_by("thread").agg(pl.col("time").min())
-        cut = pl.col("thread").replace_strict(first["thread"], first["time"], default=stop)
-        unfinished = calls.filter(
-            (pl.col("end") > cut) | (pl.col("time") >= cut) | (pl.col("end") >= stop)
-        )
-    return pl.col("time") >= cut
+def _cuts(calls: pl.DataFrame, stop: int) -> pl.DataFrame:
+    """For each thread with a call that is not over by `stop`, the time from which it must wait."""
+    is_waiting = is_unfinished = calls["end"] >= stop
+    while True:
+        cuts = calls.filter(is_waiting).group_by("thread").agg(pl.col("time").min())
+        count = is_waiting.sum()
+        # A call can overlap an unfinished one in part. Then it has to wait too.
+        is_waiting = is_unfinished | _must_wait(calls["thread"], calls["end"] - 1, cuts)
+        if is_waiting.sum() == count:
+            return cuts
+
+
+def _must_wait(thread: pl.Series, time: pl.Series, cuts: pl.DataFrame) -> pl.Series:
+    is_late = (time >= (cuts["time"].min() or LATEST)).to_numpy(writable=True)
+    if len(rows := np.flatnonzero(is_late)):
+        cut = thread.gather(rows).replace_strict(cuts["thread"], cuts["time"], default=LATEST)
+        is_late[rows] = (time.gather(rows) >= cut).to_numpy()
+    return pl.Series(is_late)
