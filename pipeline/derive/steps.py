@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.keys import Ints, ints, pack, sums_by
+from pipeline.columnar.prefetch import prefetched
 from pipeline.decoded import NONE
 from pipeline.derive.split import COSTS, Costs, Split
 from pipeline.derive.timeline import Timeline
@@ -40,9 +41,10 @@ def device_tables(
     is_step = np.arange(len(steps) + 1) < len(steps)
     costs = _Costs(steps, operators)
     times = []
-    for window in timeline.windows() if timeline.rows.row_count else ():
-        for frame in split.add(window, is_step):
-            costs.add(frame)
+    windows = timeline.windows() if timeline.rows.row_count else ()
+    for window, found in prefetched((each, split.add(each, is_step)) for each in windows):
+        for each in found:
+            costs.add(each)
         times.append(_operator_times(window.ops.filter(pl.col("time") >= window.start)))
 
     measured = split.steps()

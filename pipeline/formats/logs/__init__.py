@@ -5,6 +5,7 @@ A kind of dump is one module with a `Reader`, listed in READERS.
 
 from pathlib import Path
 
+from pipeline.columnar.prefetch import prefetched
 from pipeline.decoded import Decoded
 from pipeline.formats.logs import shmem_structure
 from pipeline.formats.logs.commands import CommandReader
@@ -13,7 +14,6 @@ from pipeline.formats.logs.hashes import HashReader
 from pipeline.formats.logs.lines import Reader, mentions, read_passages
 from pipeline.formats.logs.shmem import ShmemReader
 from pipeline.formats.logs.subscribers import OpNameReader, OpReader
-from pipeline.formats.prefetch import prefetched
 
 KIND = "log"
 READERS: tuple[type[Reader], ...] = (

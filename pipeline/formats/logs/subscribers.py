@@ -13,7 +13,7 @@ from pipeline.formats.subscription.executions import (
     store_executions,
     timed,
 )
-from pipeline.formats.subscription.names import number_operators
+from pipeline.formats.subscription.names import Operators
 from pipeline.formats.subscription.recording import Recording
 
 DAMAGED_OP_LINES = Finding(
@@ -50,7 +50,7 @@ class OpReader(Reader):
         super().__init__(decoded)
         self._has_table = False
         self._records = decoded.spool()
-        self._operators = pl.DataFrame(schema={"name": pl.String, "op_type": pl.String})
+        self._operators = Operators()
 
     def wants(self, passage: Passage) -> bool:
         self._has_table = self._has_table or passage.has(_TABLE_HEADER)
@@ -68,9 +68,6 @@ class OpReader(Reader):
         ).filter(pl.col("end") - pl.col("time") == pl.col("duration"), pl.col("model") >= 0)
         self.findings.add(DAMAGED_OP_LINES, line_count - len(printed))
 
-        # Known operators go first, so that they keep their numbers.
-        named = pl.concat([self._operators, printed.select("name", "op_type")])
-        operator, self._operators = number_operators(named)
         # No flag is printed, so whatever starts inside a subgraph is taken to be its sub-task.
         is_subgraph = pl.col("op_type").str.strip_chars() == _SUBGRAPH_TYPE
         is_bracket = pl.col("name").str.strip_chars() == BRACKET_NAME
@@ -80,12 +77,12 @@ class OpReader(Reader):
             "duration",
             flag=pl.when(is_subgraph).then(SUBGRAPH).when(is_bracket).then(OP).otherwise(SUBTASK),
             thread=pl.lit(0, pl.UInt32),
-            operator=operator.slice(len(named) - len(printed)),
+            operator=self._operators.numbers(printed),
         )
         self._records.append(timed(records, self.decoded))
 
     def finish(self) -> None:
-        store_executions(self._records, self._operators, Recording(), self.decoded)
+        store_executions(self._records, self._operators.table, Recording(), self.decoded)
 
 
 class OpNameReader(Reader):

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import polars as pl
 
+from pipeline.columnar.prefetch import prefetched
 from pipeline.decoded import Decoded
 from pipeline.diagnostics import Finding
 from pipeline.errors import PipelineError
-from pipeline.formats.prefetch import prefetched
 from pipeline.formats.subscription.executions import store_executions, timed
 from pipeline.formats.subscription.names import UNNAMED, read_names
 from pipeline.formats.subscription.recording import read_recording
@@ -40,7 +40,7 @@ def decode(path: Path, decoded: Decoded) -> None:
     recording = read_recording(path.with_name(f"{path.name}.meta.json"), decoded.findings)
     decoded.facts.start_ns, decoded.facts.end_ns = recording.start_ns, recording.end_ns
     names_file = path.with_name(f"{path.name}.names.csv")
-    names = read_names(names_file, decoded.findings)
+    names = read_names(names_file, decoded.budget.part_rows, decoded.findings)
     lacks_name = UNNAMED_RECORDS if names_file.exists() else NO_NAMES
 
     records = decoded.spool()

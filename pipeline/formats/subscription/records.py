@@ -38,6 +38,7 @@ BAD_SIGNATURES = Finding(
 _CASTAGNOLI = 0x82F63B78
 _READ_RECORDS = 1 << 17
 _RECORDS_IN_CACHE = 1 << 13
+_ANY_AND_ALL = np.bitwise_or, np.bitwise_and
 _PROBES, _PROBE_BYTES = 9, 1 << 14
 
 
@@ -86,15 +87,16 @@ def signatures(records: Records) -> NDArray[np.uint32]:
     crcs = np.empty(len(records), np.uint32)
     for first in range(0, len(records), _RECORDS_IN_CACHE):
         block = records[first : first + _RECORDS_IN_CACHE]
-        # By place in the record, from its end back to the signature.
-        columns = block.view("<u2").reshape(len(block), -1).T[:1:-1].copy()
-        columns[-2:] ^= 0xFFFF  # The initial value.
-        terms, varies = _crc_terms(), (columns != columns[:, :1]).any(axis=1)
-        (agreed,) = np.nonzero(~varies)
+        words = block.view("<u8").reshape(len(block), -1).T.copy()
+        words[0] ^= 0xFFFFFFFF << 32  # The initial value.
+        in_any, in_all = (op.reduce(words, axis=1).view("<u2") for op in _ANY_AND_ALL)
+        terms = _crc_terms()[len(in_any) - 1 :: -1]
+        places = np.arange(2, len(in_any))
+        is_agreed = (in_any == in_all)[places]
         crc = crcs[first : first + len(block)]
-        crc[:] = np.bitwise_xor.reduce(terms[agreed, columns[agreed, 0]])
-        for place in np.flatnonzero(varies):
-            crc ^= terms[place].take(columns[place])
+        crc[:] = np.bitwise_xor.reduce(terms[places, in_all[places]][is_agreed])
+        for place in places[~is_agreed]:
+            crc ^= terms[place].take(words[place // 4].view("<u2")[place % 4 :: 4])
     return crcs
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from pipeline.budget import Budget
 from pipeline.errors import PipelineError
 from pipeline.formats import subscription
 from tests.formats.loose_files import Result, record, saved
@@ -8,9 +9,11 @@ CLEAN = 'op_index,op_name,op_type\n1,"add,1",Add\n2,卷积,Conv2D\n'
 NAMES = [("add,1", "Add"), ("卷积", "Conv2D")]
 
 
-def decode(tmp_path, names):
+def decode(tmp_path, names, budget=None):
     saved(tmp_path / "dump.names.csv", names)
-    return Result(subscription, saved(tmp_path / "dump", record(1, 10, 20) + record(2, 30, 40)))
+    return Result(
+        subscription, saved(tmp_path / "dump", record(1, 10, 20) + record(2, 30, 40)), budget
+    )
 
 
 @pytest.mark.parametrize(
@@ -34,7 +37,7 @@ def test_names_as_spreadsheets_save_them(tmp_path, names):
 
 
 @pytest.mark.parametrize(
-    "rows", ["2,co", "2,add,Ad", "2,卷\udce7", "2,conv,1,Conv2D\n", "2,a,A\n2,b,B\n"]
+    "rows", ["2,co", "2,add,Ad", '2,"a,', "2,卷\udce7", "2,conv,1,Conv2D\n", "2,a,A\n2,b,B\n"]
 )
 def test_a_doubtful_row_gives_no_name_and_a_warning(tmp_path, rows):
     result = decode(tmp_path, "op_index,op_name,op_type\n1,add,Add\n" + rows)
@@ -64,3 +67,10 @@ def test_an_unusable_names_file_is_named_with_the_cause(tmp_path, names, cause):
 
 def test_another_encoding_is_reported(tmp_path):
     assert decode(tmp_path, CLEAN.encode("gbk")).findings == {"garbled_names": 1}
+
+
+def test_a_name_may_have_line_ends_wherever_blocks_are_cut(tmp_path):
+    name = 'a "b"\n' * 9 + "c"
+    quoted = name.replace('"', '""')
+    result = decode(tmp_path, f'op_index,op_name,op_type\n1,"{quoted}",A\n2,d,D\n', Budget(1))
+    assert result.column("ops", "name") == [name, "d"]

@@ -1,4 +1,4 @@
-"""Reading on a second core."""
+"""Work on a second core."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
