@@ -54,6 +54,13 @@ def subscription(bench: Bench) -> None:
     work = f"Ingest {records:,} records with their names file"
     _compare(bench, dump, work, records, "records", 2, "ops", total_ns, _PLAIN_SUBSCRIPTION)
 
+    Path(f"{dump}.names.csv").unlink()
+    store = bench.folder / "store"
+    bare = bench.time_ingest(dump, store)
+    expect_answer(store, "SELECT sum(duration_ns)::BIGINT FROM ops", total_ns)
+    rate = Figure(records / 1e6 / bare.seconds, " million records/s", at_least=2)
+    bench.record("Ingest the same records with no names file", bare, rate)
+
 
 def ge(bench: Bench) -> None:
     log = bench.folder / "ge.log"

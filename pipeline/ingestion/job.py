@@ -1,6 +1,6 @@
 """One capture into the store. This is the unit of work and of failure, wherever it runs."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -35,6 +35,11 @@ class Job:
     stored: Manifest | None = None
     """What the store has for this capture, if that is sound."""
     memory_limit: int = 0
+
+    @property
+    def held_bytes(self) -> int:
+        """The raw bytes on which its memory depends. A log streams through, whatever its size."""
+        return min(self.source.size, 50 * MB) if self.kind == "log" else self.source.size
 
 
 def run_job(job: Job) -> Outcome:
@@ -81,7 +86,7 @@ def _run(job: Job) -> Outcome:
         is_partial_copy = is_elsewhere and source.size < stored.capture["raw_bytes"]
         if digest == stored.input_digest or is_partial_copy:
             return refile(job.store, stored, job.filing, source.shown_path)
-    if (needed := least_memory(source.size)) > job.memory_limit:
+    if (needed := least_memory(job.held_bytes)) > job.memory_limit:
         raise PipelineError(
             f"{source.path} needs {needed // MB + 1} MB of memory, and the limit is "
             f"{job.memory_limit // MB} MB. Raise --memory-limit."
@@ -104,7 +109,8 @@ def _decode(job: Job, folder: Path, digest: str) -> Manifest:
     draft.mkdir()
     size = 0 if source.is_folder else source.path.stat().st_size
     head = size, digest_of([source.path], size) if size else ""
-    budget = Budget.within(job.memory_limit, source.size)
+    budget = Budget.within(job.memory_limit, job.held_bytes)
+    budget = replace(budget, spills=budget.spills or job.kind == "log")
     with PartWriter(draft, job.capture_id, budget.waiting_parts) as writer:
         decoded = Decoded(writer.write, folder, budget)
         format_of(job.kind).decode(source.path, decoded)

@@ -120,3 +120,11 @@ def test_the_rest_of_a_log_does_not_reach_the_store(tmp_path, store):
     contents += [each.read_text() for each in store.rglob("*.json")]
     assert len(contents) > 2
     assert "secret" not in "".join(contents)
+
+
+def test_a_log_may_be_far_larger_than_the_memory_limit_allows_a_capture(tmp_path, store):
+    with (log := tmp_path / "log").open("wb") as file:
+        file.write(ge_dump("1 1 [a] [X] Start", "2 1 [a] [X] End").encode())
+        file.truncate(150_000_000)
+    pipeline.ingest(log, memory_limit="300MB", store=store)
+    assert pipeline.report("ge", store=store)["total_ns"].to_list() == [1, 1]
