@@ -20,6 +20,7 @@ _TASK_TYPE_OF_KERNEL = {
 }
 _ALWAYS_SPLIT = ["KERNEL_MIX_AIC", "KERNEL_MIX_AIV", "FFTS_PLUS"]
 _MAYBE_SPLIT = [*_ALWAYS_SPLIT, "KERNEL_AICORE", "KERNEL_AIVEC", "KERNEL_SIMT"]
+_LAST_CONTEXT = 0xFFFF
 _NOT_OPS = ["WRITE_BACK", "INVALID", "FFTS_PLUS"]
 _OPERATOR_COLUMNS = [
     "name", "op_type", "task_type", "is_communication", "op_state", "block_count",
@@ -94,15 +95,20 @@ def _apply_rules(kinds: pl.DataFrame, context: Context) -> pl.DataFrame:
     state = pl.when("is_static").then(pl.lit("static")).otherwise(pl.lit("dynamic"))
     is_computed = is_described & ~is_hccl
 
-    # A MIX kernel runs as context 0 of its task, also if the record that says so was lost.
+    # If the record of contexts is lost: a MIX kernel is context 0, and a collective is all of them.
     is_split = host_type.is_in(_MAYBE_SPLIT) & (col("first_context") != NONE)
-    assumed = pl.when(host_type.is_in(_ALWAYS_SPLIT) & ~is_hccl).then(0).otherwise(NONE)
+    assumed = {"first_context": pl.lit(0), "last_context": is_hccl.cast(pl.Int32) * _LAST_CONTEXT}
+    contexts = (
+        pl.when(is_split)
+        .then(name)
+        .when(host_type.is_in(_ALWAYS_SPLIT))
+        .then(value)
+        .otherwise(NONE)
+        for name, value in assumed.items()
+    )
     return kinds.with_columns(
         *(pl.when(is_computed).then(each) for each in TEXT_COLUMNS),
-        *(
-            pl.when(is_split).then(each).otherwise(assumed)
-            for each in ("first_context", "last_context")
-        ),
+        *contexts,
         **split_blocks(pl.when(~is_hccl).then(blocks)),
         name=name,
         op_type=op_type,
