@@ -10,18 +10,30 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pipeline.errors import PipelineError as PipelineError
     from pipeline.errors import UsageError as UsageError
+    from pipeline.exports.api import export as export
     from pipeline.ingestion.api import IngestError as IngestError
     from pipeline.ingestion.api import ingest as ingest
+    from pipeline.nightly.accept import accept as accept
+    from pipeline.nightly.check import CheckError as CheckError
+    from pipeline.nightly.check import RegressionError as RegressionError
+    from pipeline.nightly.check import check as check
+    from pipeline.nightly.compare import compare as compare
     from pipeline.query.api import sql as sql
     from pipeline.reports.api import report as report
     from pipeline.strings import hash_id as hash_id
     from pipeline.synthetic.api import demo as demo
 
 _HOMES = {
+    "CheckError": "nightly.check",
     "IngestError": "ingestion.api",
     "PipelineError": "errors",
+    "RegressionError": "nightly.check",
     "UsageError": "errors",
+    "accept": "nightly.accept",
+    "check": "nightly.check",
+    "compare": "nightly.compare",
     "demo": "synthetic.api",
+    "export": "exports.api",
     "hash_id": "strings",
     "ingest": "ingestion.api",
     "report": "reports.api",

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -49,6 +50,7 @@ class Decoded:
         self.findings = Findings()
         self.operators = pl.DataFrame()
         self.timelines: dict[int | None, Spool] = {}
+        self.models: list[dict[str, Any]] = []
         self.steps: list[pl.DataFrame] = []
         self.host_steps = pl.DataFrame()
         """The framework's steps in host time: label, start_ns and end_ns."""
@@ -93,6 +95,10 @@ class Decoded:
         )
         self.timelines.setdefault(device_id, self.spool()).append(timeline_rows(ops))
         return op_ids
+
+    def add_models(self, models: pl.DataFrame) -> None:
+        self.write("models", models)
+        self.models += models.to_dicts()
 
     def add_steps(self, device_id: int | None, source: str, steps: pl.DataFrame) -> None:
         """Mark steps in device time: start_ns, end_ns, and optionally model_id, step and label."""

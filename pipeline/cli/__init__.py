@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from pipeline.cli import demo, ingest, report, sql
+from pipeline.cli import accept, check, compare, demo, export, ingest, report, sql
 from pipeline.errors import PipelineError
 from pipeline.messages import log
 from pipeline.output.cells import inert
@@ -18,7 +18,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (ingest.ingest, report.report, sql.sql, demo.demo):
+for command in (
+    ingest.ingest,
+    report.report,
+    sql.sql,
+    export.export,
+    compare.compare,
+    check.check,
+    accept.accept,
+    demo.demo,
+):
     app.command()(command)
 
 

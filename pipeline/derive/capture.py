@@ -5,6 +5,7 @@ import polars as pl
 from pipeline.decoded import Decoded
 from pipeline.derive.boundaries import inferred_steps, steps_from_host_ranges
 from pipeline.derive.stamps import stamp_table
+from pipeline.derive.step_times import step_times
 from pipeline.derive.steps import device_tables
 from pipeline.derive.timeline import Timeline
 from pipeline.diagnostics import Finding
@@ -34,6 +35,8 @@ def derive(decoded: Decoded) -> None:
             timeline, _boundaries(decoded, timeline), decoded.operators
         ):
             decoded.write(table, rows.with_columns(device_id=pl.lit(timeline.device_id, pl.Int32)))
+            if table == "steps":
+                decoded.write("step_times", step_times(rows, timeline.device_id, decoded.models))
         timeline.rows.release()
 
 

@@ -46,6 +46,10 @@ class Destination:
     def is_for_people(self) -> bool:
         return self.format in ("table", "markdown")
 
+    @property
+    def is_stdout(self) -> bool:
+        return str(self.output) == STDOUT
+
     def write(
         self, rows: "pl.DataFrame", *, is_exact: bool = False, most_rows: int | None = None
     ) -> None:
@@ -74,7 +78,7 @@ class Destination:
 
     @property
     def terminal_width(self) -> int | None:
-        is_terminal = str(self.output) == STDOUT and sys.stdout.isatty()
+        is_terminal = self.is_stdout and sys.stdout.isatty()
         return (os.get_terminal_size().columns or None) if is_terminal else None
 
 

@@ -34,7 +34,10 @@ class Grid:
 def as_text(
     rows: pl.DataFrame, format: str, is_exact: bool, most_rows: int | None, width: int | None
 ) -> str:
-    grid = as_grid(rows, is_exact, most_rows or MOST_ROWS)
+    return grid_text(as_grid(rows, is_exact, most_rows or MOST_ROWS), format, width)
+
+
+def grid_text(grid: Grid, format: str, width: int | None) -> str:
     return _markdown(grid) if format == "markdown" else _table(grid, width)
 
 

@@ -2,6 +2,7 @@
 
 -- What it answers, in a sentence.
 -- One row per ...
+-- Covers: the workload.    (only if it needs the earlier runs too)
 -- If empty: what to tell the user.
 --
 -- Columns:
@@ -53,6 +54,10 @@ class SqlFile:
     @property
     def grain(self) -> str:
         return self.entry("One row per ").removesuffix(".")
+
+    @property
+    def covers_workload(self) -> bool:
+        return self.entry("Covers: ") == "the workload."
 
     @property
     def columns(self) -> dict[str, str]:

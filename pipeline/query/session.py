@@ -12,6 +12,7 @@ import duckdb
 from pipeline.query.borrowing import Borrowing
 from pipeline.query.catalog import SQL_FOLDER, names_in, sql_files
 from pipeline.schema import TABLES, Table
+from pipeline.store.acceptances import acceptances_of
 from pipeline.store.manifest import Manifest
 
 if TYPE_CHECKING:
@@ -115,6 +116,13 @@ class Session:
             elif file := sql_files().get(name):
                 self._make(names_in(file.text))
                 self.connection.execute(f"CREATE VIEW {name} AS {file.text}")
+            elif name == "judged_runs":
+                from pipeline.nightly.verdicts import COLUMNS, judged_runs
+
+                ((min_change,),) = self.connection.sql(
+                    "SELECT getvariable('min_change')"
+                ).fetchall()
+                self._load_json(name, COLUMNS, list(judged_runs(self.captures, min_change)))
             elif name == COLUMN_DOCS:
                 self._load_json(name, dict.fromkeys(_DOC_FIELDS, "VARCHAR"), _column_docs())
 
@@ -142,6 +150,9 @@ class Session:
             ]
             self._load_json(f"stored_{table.name}", types, rows)
             return f"stored_{table.name}"
+        if table.name == "acceptances":
+            self._load_json("stored_acceptances", types, acceptances_of(self.captures))
+            return "stored_acceptances"
         paths = [str(path) for capture in self.captures for path in capture.paths(table.name)]
         if not paths:
             nulls = ", ".join(f"NULL::{type_} AS {name}" for name, type_ in types.items())

@@ -10,7 +10,7 @@ from pipeline.query.reading import read_store
 from pipeline.query.session import Session
 from pipeline.store.folder import StorePath
 from pipeline.store.manifest import Manifest
-from pipeline.store.selection import select_run
+from pipeline.store.selection import runs_until, select_run
 
 Result = TypeVar("Result")
 
@@ -26,6 +26,8 @@ class Scope:
     model: int | str | None = None
     step: int | str | None = None
     steps_from: str | None = None
+    covers_workload: bool = False
+    """Whether the earlier runs of the run's workload are shown too."""
 
     def read(self, store: StorePath, read: Callable[[Session], Result]) -> Result:
         """Call `read` with a session whose views show this scope."""
@@ -35,12 +37,15 @@ class Scope:
             run = select_run(manifests, self.run, self.workload, self.capture)
             if self.run is None and self.capture is None:
                 log.info(f"Using the latest run, '{run.name}'.")
-            if any(each.capture["is_pruned"] for each in run.captures):
+            captures = run.captures
+            if self.covers_workload:
+                captures = [one for each in runs_until(manifests, run) for one in each.captures]
+            elif any(each.capture["is_pruned"] for each in captures):
                 log.warning(
                     f"The run '{run.name}' is pruned: only its summaries are left. `pipeline ingest --force` restores it."
                 )
             given = {name: value for name, value in variables.items() if value is not None}
-            with Session(run.captures, given, lenders=manifests) as session:
+            with Session(captures, given, lenders=manifests) as session:
                 if self.steps_from is not None:
                     from pipeline.reports.steps_from import use_steps
 

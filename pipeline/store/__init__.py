@@ -2,6 +2,7 @@
 
     store.json                              the format version
     captures/<capture id>.<generation>/     capture.json and <table>-<part>.parquet
+    acceptances/                            a file for each use of `pipeline accept`
     staging/                                folders that are still being written
 
 A capture is changed by publishing its next generation. Readers take the highest.

@@ -37,6 +37,10 @@ class Manifest:
         return self.folder.name.partition(".")[0]
 
     @property
+    def store_root(self) -> Path:
+        return self.folder.parents[1]
+
+    @property
     def generation(self) -> int:
         return int(self.folder.suffix[1:])
 

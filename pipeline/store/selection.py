@@ -31,6 +31,12 @@ def runs_of(manifests: Iterable[Manifest]) -> list[Run]:
     return sorted(runs.values(), key=lambda run: (run.start_ns, run.name))
 
 
+def runs_until(manifests: Iterable[Manifest], last: Run) -> list[Run]:
+    """The runs of its workload, from the oldest up to `last`."""
+    runs = runs_of(each for each in manifests if each.capture["workload"] == last.workload)
+    return runs[: [run.name for run in runs].index(last.name) + 1]
+
+
 def select_run(
     manifests: Sequence[Manifest],
     run: str | None = None,

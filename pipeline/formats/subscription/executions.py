@@ -75,8 +75,7 @@ def store_executions(
 
     steps = brackets.select(start_ns="time", end_ns=_END, model_id=model_id)
     decoded.add_steps(recording.device_id, "model", steps)
-    decoded.write(
-        "models",
+    decoded.add_models(
         pl.concat(models)
         .drop_nulls()
         .unique()

@@ -29,4 +29,4 @@ def write_models(kinds: pl.DataFrame, loads: pl.DataFrame, context: Context) -> 
     for details in (named, loaded):
         models = models.unique().join(details.unique("model_id", keep="last"), "model_id", "left")
     known_graph = pl.when(pl.col("graph_id") != NO_ID).then("graph_id")
-    context.decoded.write("models", models.with_columns(known_graph).sort(*ids))
+    context.decoded.add_models(models.with_columns(known_graph).sort(*ids))

@@ -1,0 +1,1 @@
+"""Runs over time: comparing two, judging one against its history, and the nightly job."""

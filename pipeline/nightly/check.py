@@ -1,0 +1,191 @@
+"""`pipeline check`."""
+
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from pipeline.errors import PipelineError
+from pipeline.messages import log
+from pipeline.nightly.gate import MIN_CHANGE, Gate
+from pipeline.nightly.history import (
+    HARMLESS_WARNINGS,
+    Night,
+    accepted_runs,
+    judge_runs,
+    series_of,
+    stepless,
+)
+from pipeline.nightly.junit import junit_xml
+from pipeline.nightly.outcome import Outcome
+from pipeline.nightly.prose import as_text, signed, subject_of
+from pipeline.nightly.verdicts import model_rows, smallest_change, verdict_row
+from pipeline.output.rows import FORMATS, Destination, written
+from pipeline.query.reading import read_store
+from pipeline.store.folder import StorePath
+from pipeline.store.manifest import Manifest, Row
+from pipeline.store.selection import Run, runs_until, select_run
+
+JUNIT = "junit"
+_NAMED_CAUSES = 5
+_WILD_SHARE = 0.05
+_SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(("workload", "run", "model", "kernel", "verdict"), pl.String),
+        **dict.fromkeys(("step_ns", "kernel_ns", "baseline_ns"), pl.Int64),
+        **dict.fromkeys(("change_share", "limit_share"), pl.Float64),
+        "nights": pl.Int64,
+        **dict.fromkeys(("baseline_run", "causes"), pl.String),
+    }
+)
+
+
+class CheckError(PipelineError):
+    """The run did not pass, because it is incomplete. `rows` has the verdicts."""
+
+    def __init__(self, message: str, rows: pl.DataFrame) -> None:
+        super().__init__(message)
+        self.rows = rows
+
+
+class RegressionError(CheckError):
+    """The run is slower than its baseline."""
+
+    exit_code = 3
+
+
+def check(
+    run: str | None = None,
+    *,
+    workload: str | None = None,
+    min_change: float | str | None = MIN_CHANGE,
+    format: str | None = None,
+    output: str | os.PathLike[str] | None = None,
+    junit: str | os.PathLike[str] | None = None,
+    store: StorePath = None,
+) -> pl.DataFrame:
+    """Judge a run, by default the latest, against the earlier runs of its workload.
+
+    Returns a row for each model, or kernel. A run that does not pass raises RegressionError or
+    CheckError, once the outputs are written. `min_change` is a fraction, or text such as "2%".
+    """
+    if format is None and output is not None and Path(output).suffix.lower() == ".xml":
+        format = JUNIT
+    destination = Destination.of(format, output, (*FORMATS, JUNIT))
+    least = smallest_change(min_change)
+
+    def read(manifests: list[Manifest]) -> Outcome:
+        chosen = select_run(manifests, run, workload)
+        if run is None:
+            log.info(f"Using the latest run, '{chosen.name}'.")
+        return _judge(runs_until(manifests, chosen), least)
+
+    outcome = read_store(store, read)
+    rows = pl.DataFrame(outcome.rows, _SCHEMA)
+    _write(outcome, rows, destination, junit)
+    if outcome.problems:
+        raise CheckError("\n".join([outcome.headline, *outcome.problems]), rows)
+    if outcome.with_verdict("regressed"):
+        raise RegressionError(outcome.headline, rows)
+    if not (destination.is_for_people and destination.is_stdout):
+        log.info(outcome.headline)
+    return rows
+
+
+def _write(
+    outcome: Outcome,
+    rows: pl.DataFrame,
+    destination: Destination,
+    junit: str | os.PathLike[str] | None,
+) -> None:
+    for path in filter(None, (junit, destination.format == JUNIT and destination.output)):
+        with written(Path(path)) as file:
+            file.write(junit_xml(outcome))
+    if destination.is_for_people and destination.output:
+        destination.write_text(as_text(outcome.blocks(), destination))
+    elif destination.format != JUNIT:
+        destination.write(rows)
+
+
+def _judge(runs: Sequence[Run], min_change: float) -> Outcome:
+    """The outcome for the last of the runs."""
+    *_, night = nights = list(judge_runs(runs, min_change))
+    run, rows = night.run, model_rows(night)
+    accept = shlex.join(["pipeline", "accept", "--workload", run.workload, "--run", run.name])
+    problems = list(night.damage)
+    if night.gaps:
+        problems.append(f"It lacks what its baseline has: {', '.join(night.gaps)}.")
+        problems += [f"If that is meant, run: {accept}"] * (not night.damage)
+    if problems:
+        rows = rows or [verdict_row(run, None, None, None)]
+    elif stepless(run.captures):
+        rows += _kernel_rows(nights, min_change)
+    rows = [dict.fromkeys(_SCHEMA) | row for row in rows]
+    rows.sort(key=lambda row: (row["verdict"] != "regressed", -(row["change_share"] or 0)))
+    outcome = Outcome(run.workload, run.name, rows, problems, list(_remarks(run)))
+    if outcome.with_verdict("regressed"):
+        _explain(outcome, {each.name: each for each in runs})
+        outcome.notes.append(f"If this is the new level, run: {accept}")
+    return outcome
+
+
+def _kernel_rows(nights: Sequence[Night], min_change: float) -> list[Row]:
+    from pipeline.query.session import Session
+
+    runs = [night.run for night in nights if night.is_complete]
+    with Session([each for run in runs for each in stepless(run.captures)]) as session:
+        kernels = session.rows("SELECT run, kernel, mean_ns FROM comparison_kernels ORDER BY ALL")
+    times: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for run_name, kernel, mean_ns in kernels.rows():
+        times[run_name][kernel] = mean_ns
+    gate, accepted = Gate(min_change), accepted_runs(runs)
+    for run in runs:
+        judgements = gate.add(run.name, times[run.name], is_accepted=run.name in accepted)
+    rows = {
+        kernel: verdict_row(run, None, times[run.name][kernel], judgement)
+        for kernel, judgement in judgements.items()
+    }
+    return [
+        row | {"kernel": kernel, "kernel_ns": row["step_ns"], "step_ns": None}
+        for kernel, row in rows.items()
+    ]
+
+
+def _explain(outcome: Outcome, runs: dict[str, Run]) -> None:
+    """Compare each model that regressed with a typical night of its baseline."""
+    from pipeline.nightly.compare import changes, differences
+
+    compared: dict[str, pl.DataFrame] = {}
+    for row in outcome.with_verdict("regressed"):
+        name = row["baseline_run"]
+        outcome.notes += [
+            note for note in differences(runs[name], runs[outcome.run]) if note not in outcome.notes
+        ]
+        if row["model"] is None:
+            continue
+        if name not in compared:
+            compared[name] = changes(runs[name], runs[outcome.run])
+        parts = compared[name].filter(model=row["model"])
+        outcome.comparisons.append((name, parts))
+        row["causes"] = "; ".join(
+            f"{subject_of(part)}: {part['cause']}, {signed(part['change_ns'])}"
+            for part in parts.filter(parts["change_ns"] > 0).head(_NAMED_CAUSES).to_dicts()
+        )
+
+
+def _remarks(run: Run) -> Iterator[str]:
+    """What did not count against the run, but should be seen."""
+    codes = {row["code"] for each in run.captures for row in each.rows["diagnostics"]}
+    if harmless := sorted(codes & HARMLESS_WARNINGS):
+        yield f"These warnings do not affect timing: {', '.join(harmless)}."
+    wild = {
+        row["model"]
+        for each in run.captures
+        for row in series_of(each)
+        if row["total_ns"] > row["capped_ns"] * (1 + _WILD_SHARE)
+    }
+    for model in sorted(wild):
+        yield f"{model} has a wild step, which is not counted in full. See `pipeline report steps`."

@@ -1,0 +1,85 @@
+"""Comparisons for people: sentences and small tables, for the terminal or a pull request."""
+
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from pipeline.output.cells import duration, inert, markdown_text
+from pipeline.output.rows import Destination
+from pipeline.output.text import Grid, grid_text
+from pipeline.store.manifest import Row
+
+KERNELS = "(kernels)"
+_MOST_NAMES = 12
+_FOOTER = "Figures are rounded. --format csv gives every row exactly."
+
+Block = str | Grid
+
+
+def as_text(blocks: Iterable[Block], destination: Destination) -> str:
+    escape = markdown_text if destination.format == "markdown" else inert
+    return "\n".join(
+        escape(block) + "\n"
+        if isinstance(block, str)
+        else grid_text(block, destination.format, destination.terminal_width)
+        for block in (*blocks, _FOOTER)
+    )
+
+
+def signed(ns: int) -> str:
+    return "+" * (ns > 0) + duration(ns)
+
+
+def subject_of(row: Row) -> str:
+    """What a row of a comparison is about."""
+    if row["part"] == "compute":
+        shapes = f" [{row['input_shapes']}]" if row["input_shapes"] else ""
+        return f"{row['name'] or row['op_type'] or 'unnamed ops'}{shapes}"
+    return f"{row['part']} in {row['op_type']}" if row["op_type"] else str(row["part"])
+
+
+def comparison_blocks(rows: pl.DataFrame, most_causes: int) -> Iterator[Block]:
+    for parts in rows.partition_by("model", maintain_order=True):
+        whole = parts.row(0, named=True)
+        model, base_ns, new_ns = whole["model"], whole["base_step_ns"], whole["new_step_ns"]
+        what = "the time of all kernels" if model == KERNELS else "the mean step"
+        if base_ns is None or new_ns is None:
+            side = "new" if base_ns is None else "base"
+            yield f"{model} is only in the {side} run, where {what} is {duration(base_ns or new_ns or 0)}."
+            continue
+        yield (
+            f"{model}: {what} went from {duration(base_ns)} to {duration(new_ns)}, "
+            f"{signed(new_ns - base_ns)}" + (f" ({new_ns / base_ns - 1:+.1%})." if base_ns else ".")
+        )
+        yield _causes(parts, most_causes)
+        for cause in ("new", "vanished"):
+            if names := list(map(subject_of, parts.filter(cause=cause).to_dicts())):
+                rest = len(names) - _MOST_NAMES
+                more = f" and {rest:,} more" * (rest > 0)
+                yield f"{cause.capitalize()}: {', '.join(names[:_MOST_NAMES])}{more}."
+
+
+def _causes(parts: pl.DataFrame, most: int) -> Grid:
+    """The largest parts in either direction, and a row for the rest, so that the table adds up."""
+    is_shown = parts["change_ns"].abs().rank("ordinal", descending=True) <= most
+    cells = [
+        [
+            subject_of(row),
+            row["cause"],
+            signed(row["change_ns"]),
+            _pair(*(f"{n:,.6g}" for n in (row["base_calls"], row["new_calls"]) if n is not None)),
+            _pair(*(duration(ns) for ns in (row["base_call_ns"], row["new_call_ns"]) if ns)),
+            row["most_changed"] or "",
+        ]
+        for row in parts.filter(is_shown).to_dicts()
+    ]
+    if len(rest := parts.filter(~is_shown)):
+        cells.append([f"{len(rest):,} more", "", signed(int(rest["change_ns"].sum())), "", "", ""])
+    header = ["part", "cause", "change", "calls", "each call", "most changed"]
+    width = len(header) - (parts["most_changed"].count() == 0)
+    is_numeric = [False, False, True, True, True, False]
+    return Grid(header[:width], is_numeric[:width], [row[:width] for row in cells], [])
+
+
+def _pair(*texts: str) -> str:
+    return " → ".join(dict.fromkeys(texts))
