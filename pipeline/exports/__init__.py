@@ -1,0 +1,1 @@
+"""`pipeline export`: the store in the files of other tools."""
