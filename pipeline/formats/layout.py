@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Records = NDArray[np.void]
 
 
-def layout(size: int, **fields: tuple[int, Any]) -> np.dtype[np.void]:
+def layout(size: int, /, **fields: tuple[int, Any]) -> np.dtype[np.void]:
     """A record of `size` bytes. Each field is (offset, NumPy type); other bytes are ignored."""
     offsets, formats = zip(*fields.values(), strict=True)
     return np.dtype(

@@ -96,9 +96,16 @@ METRICS = (
     ),
 )
 
+
+def _busiest_pipe() -> str:
+    highest = ", ".join(f"{pipe}_ratio" for pipe in PIPES)
+    cases = " ".join(f"WHEN {pipe}_ratio THEN '{pipe}'" for pipe in PIPES)
+    return f"CASE nullif(greatest({highest}), 0) {cases} END"
+
+
 COUNTERS = Table(
     "counters",
-    "op and kind of core that ran it; every value is NULL where the record is impossible",
+    "op and kind of core that ran it; what rests on an impossible count is NULL",
     (
         OP_ID,
         _CORE,
@@ -113,6 +120,12 @@ COUNTERS = Table(
                 formula=f"try_cast({pipe}_ratio::DOUBLE * core_ns AS BIGINT)",
             )
             for pipe, unit in PIPES.items()
+        ),
+        Column(
+            "busiest_pipe",
+            "VARCHAR",
+            f"The one of {', '.join(PIPES)} with the highest ratio, which bounds the op.",
+            formula=_busiest_pipe(),
         ),
         *METRICS,
     ),

@@ -8,6 +8,9 @@ import polars as pl
 from pipeline.decoded import Decoded, Facts
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
+from pipeline.formats.msprof.details.copies import read_copy_calls
+from pipeline.formats.msprof.details.fusions import write_fusions
+from pipeline.formats.msprof.details.memory import write_memory
 from pipeline.formats.msprof.device.scheduler import SchedulerTrack
 from pipeline.formats.msprof.host import tracks
 from pipeline.formats.msprof.host.dictionaries import Dictionaries
@@ -58,17 +61,20 @@ def decode(folder: Path, decoded: Decoded) -> None:
     is_expanded = bool(tracks.read_is_expanded(host))
     for missing in launches.device_ids - {device.id for device in metadata.devices}:
         decoded.findings.add(NO_DEVICE_DATA, 1, f"device_{missing}")
+    copy_calls = read_copy_calls(context)
     marks = []
     for device in metadata.devices:
         files = DataFolder(device.folder, decoded.findings)
         track = SchedulerTrack.read(files, device, metadata.chip)
-        write_device(track, launches, kinds, is_expanded, context)
+        write_device(track, launches, kinds, copy_calls, is_expanded, context)
         if len(step_marks := track.step_marks(metadata.chip)):
             add_iterations(step_marks, context, device)
             marks.append(stamp_marks(step_marks, device))
         files.report_unread()
 
     write_models(kinds, loads, context)
+    write_fusions(loads, context)
+    write_memory(context)
     decoded.stamps = stamp_rows(marks, context)
     decoded.host_steps = read_profiler_steps(folder, metadata)
     host.folder.report_unread()

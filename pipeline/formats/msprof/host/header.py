@@ -21,7 +21,7 @@ LEVEL_NAMES = {
 }  # fmt: skip
 
 
-def host_layout(size: int, **payload: tuple[int, Any]) -> np.dtype[np.void]:
+def host_layout(size: int, /, **payload: tuple[int, Any]) -> np.dtype[np.void]:
     return layout(
         size,
         magic=(0, "<u2"),

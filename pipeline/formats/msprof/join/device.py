@@ -6,6 +6,8 @@ from pipeline.columnar.keys import ints, take
 from pipeline.columnar.spool import Spool
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
+from pipeline.formats.msprof.details.copies import Copies
+from pipeline.formats.msprof.details.op_details import has_op_details, write_op_details
 from pipeline.formats.msprof.device.scheduler import SchedulerTrack
 from pipeline.formats.msprof.device.task_logs import LOG_FORMATS, NO_CONTEXT, read_task_logs
 from pipeline.formats.msprof.join.api_calls import BEFORE_PROFILING
@@ -13,6 +15,7 @@ from pipeline.formats.msprof.join.collective_rows import write_collectives
 from pipeline.formats.msprof.join.executions import Damage, executions
 from pipeline.formats.msprof.join.launches import Launches
 from pipeline.formats.msprof.join.matching import LaunchIndex
+from pipeline.formats.msprof.join.op_keys import OpKeys
 from pipeline.formats.msprof.join.replays import Replays
 from pipeline.formats.msprof.join.task_rows import TaskRows
 from pipeline.formats.msprof.join.unmatched import Unmatched
@@ -30,6 +33,7 @@ def write_device(
     track: SchedulerTrack,
     launches: Launches,
     kinds: pl.DataFrame,
+    copy_calls: pl.DataFrame | None,
     is_expanded: bool,
     context: Context,
 ) -> None:
@@ -53,15 +57,22 @@ def write_device(
     )
     unmatched = Unmatched(index.launches, kinds, chip, decoded.findings)
     replays = Replays(kinds)
+    copies = Copies(copy_calls, kinds, index, rows, track, context)
+    keys = OpKeys(kinds, decoded) if has_op_details(track, context) else None
     collective_tasks = []
     for tasks in executions(logs, index, context, device, damage):
         unmatched.add(tasks)
         is_early = tasks["start_ns"] + tasks["duration_ns"] < context.metadata.start_ns
         if is_early.any():
             decoded.findings.add(BEFORE_PROFILING, int(is_early.sum()))
+            if keys:
+                keys.add_early(tasks.filter(is_early.to_numpy() & rows.is_timed_part(tasks)))
             tasks = tasks.filter(~is_early)
         ops = rows.write(tasks)
         replays.add(ops)
+        copies.add(tasks)
+        if keys:
+            keys.add(ops)
         is_collective = take(kinds["is_collective"], ints(tasks["kind"]), False)
         if is_collective.any():
             collective_tasks.append(tasks.filter(is_collective & rows.is_timed_part(tasks)))
@@ -72,6 +83,8 @@ def write_device(
             write_collectives(tasks, launches.collectives, kinds, rows, context, device, is_damaged)
         )
     decoded.add_steps(device.id, "aclgraph", replays.steps(decoded.findings, is_damaged))
+    if keys:
+        write_op_details(keys, track, is_expanded, context)
 
 
 def _read_logs(track: SchedulerTrack, is_expanded: bool, context: Context) -> Spool:

@@ -1,0 +1,22 @@
+"""The device files that say more about single ops, read once the ops are stored."""
+
+from pipeline.formats.msprof.context import Context
+from pipeline.formats.msprof.counters.metrics import PMUS
+from pipeline.formats.msprof.counters.rows import counter_kind, write_counters
+from pipeline.formats.msprof.details import ai_cpu, l2_cache
+from pipeline.formats.msprof.device.scheduler import SchedulerTrack
+from pipeline.formats.msprof.join.op_keys import OpKeys
+
+
+def has_op_details(track: SchedulerTrack, context: Context) -> bool:
+    has_counters = counter_kind(track, PMUS[context.metadata.platform]) is not None
+    return has_counters or track.folder.has(ai_cpu.KIND) or track.folder.has(l2_cache.KIND)
+
+
+def write_op_details(
+    ops: OpKeys, track: SchedulerTrack, is_expanded: bool, context: Context
+) -> None:
+    lacks_ops = context.decoded.findings.has_losses()
+    write_counters(ops, track, is_expanded, lacks_ops, context)
+    l2_cache.write_l2_cache(ops, track, lacks_ops, context)
+    ai_cpu.write_ai_cpu(ops, track, is_expanded, context)

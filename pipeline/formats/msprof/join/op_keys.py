@@ -1,0 +1,84 @@
+"""A device's ops by their ids and ticks, for the records that say more about them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from pipeline.columnar.keys import Ints, ints, pack, stable_order, take
+from pipeline.columnar.spool import Spool, stretches
+from pipeline.decoded import NONE, Decoded
+
+KEY = ("stream", "task", "context")
+_ON_OTHER_UNITS = ["AI_CPU", "DSA_SQE", "DVPP"]
+
+
+class OpKeys:
+    """Narrow rows of the ops. Their `time` is the end tick."""
+
+    def __init__(self, kinds: pl.DataFrame, decoded: Decoded) -> None:
+        self._decoded = decoded
+        self._ops = decoded.spool()
+        self._is_op = kinds["is_op"]
+        is_elsewhere = pl.col("task_type").is_in(_ON_OTHER_UNITS).fill_null(False)
+        self._is_on_core = kinds.select(
+            ~is_elsewhere & ~pl.col("host_type").is_in(["KERNEL_AICPU", "STARS_COMMON"])
+        ).to_series()
+        self._early: list[pl.DataFrame] = []
+
+    def add(self, ops: pl.DataFrame) -> None:
+        names = (*KEY, "op_id", "start", "duration_ns", "block_count", "mix_block_count")
+        is_on_core = self._is_on_core.gather(ops["kind"])
+        self._ops.append(ops.select(*names, time="end", is_on_core=is_on_core))
+
+    def add_early(self, tasks: pl.DataFrame) -> None:
+        """Tasks that were over before profiling began are not stored, but have their records."""
+        is_counted = take(self._is_op & self._is_on_core, ints(tasks["kind"]), False)
+        rows = tasks.filter(is_counted).select("stream", "task", time="end")
+        self._early.append(rows.with_columns(op_id=pl.lit(NONE, pl.Int64)))
+
+    def parts(self) -> Iterator[pl.DataFrame]:
+        return self._ops.blocks()
+
+    def by_time(self, ops: pl.DataFrame, records: Spool) -> Iterator[pl.DataFrame]:
+        """The records whose `time` lies in an op with their ids, each with that op's `row`."""
+        first, last = int(ints(ops["start"]).min()), int(ints(ops["time"]).max())
+        for start, stop in stretches([records], self._decoded.budget.part_rows):
+            found = records.between(max(start, first), min(stop, last + 1))
+            if len(found):
+                row = rows_by_time(ops, found)
+                found = found.with_columns(row=pl.Series(row))
+                yield found if row.min() >= 0 else found.filter(row >= 0)
+
+    def by_rank(self, records: pl.DataFrame, is_trusted: bool) -> pl.DataFrame:
+        """For records with no time, the op_id and `time` of the execution of each, or -1.
+
+        The k-th record of a task belongs to its k-th execution. That holds only while neither has
+        been lost, so both counts must be equal. If both sides have losses, even that proves nothing,
+        and the match is not `is_trusted`.
+        """
+        names = ("stream", "task", "time", "op_id")
+        parts = [*self._early, *(ops.filter("is_on_core").select(names) for ops in self.parts())]
+        if not parts or not is_trusted:
+            return pl.DataFrame({name: np.full(len(records), NONE) for name in ("op_id", "time")})
+        ops = pl.concat(parts).sort("time", maintain_order=True)
+        op_key, key = pack(*([each["stream"], each["task"]] for each in (ops, records)))
+        op_order, order = stable_order(op_key), stable_order(key)
+        op_key, key = op_key[op_order], key[order]
+        first_op, first = np.searchsorted(op_key, key), np.searchsorted(key, key)
+        op_count = np.searchsorted(op_key, key, "right") - first_op
+        (sure,) = np.nonzero(op_count == np.searchsorted(key, key, "right") - first)
+        row = np.full(len(key), NONE)
+        row[order[sure]] = op_order[first_op[sure] + sure - first[sure]]
+        return pl.DataFrame({name: take(ops[name], row, NONE) for name in ("op_id", "time")})
+
+
+def rows_by_time(ops: pl.DataFrame, records: pl.DataFrame) -> Ints:
+    """For each record, the row of the op with its ids that ran at its `time`, or -1."""
+    op_key, key = pack([ops[name] for name in KEY], [records[name] for name in KEY])
+    op_place, place = pack([op_key, ops["start"]], [key, records["time"]])
+    order = stable_order(op_place)
+    row = order[np.searchsorted(op_place[order], place, "right") - 1]
+    time = ints(records["time"])
+    is_inside = (ints(ops["start"])[row] <= time) & (time <= ints(ops["time"])[row])
+    return np.where(is_inside & (op_key[row] == key), row, NONE)
