@@ -16,7 +16,7 @@ class Pieces(NamedTuple):
 
 
 def exclusive_pieces(start: Ints, end: Ints) -> Pieces:
-    """Split the union of intervals, sorted by start, among them: the earlier one owns an overlap."""
+    """Share out the union of intervals sorted by start. The earlier one owns an overlap."""
     own_start = start.copy()
     np.maximum(start[1:], np.maximum.accumulate(end)[:-1], out=own_start[1:])
     (row,) = np.nonzero(end > own_start)

@@ -35,7 +35,7 @@ def duration(ns: float) -> str:
 
 
 def cell(column: str, value: object) -> str:
-    """A value in the form that its column's name asks for: durations with units, shares in percent."""
+    """A value as its column's name asks: durations with units, shares in percent."""
     match value:
         case None:
             return ""

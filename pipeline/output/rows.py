@@ -96,7 +96,7 @@ def written(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A name to write to, which becomes `path` on success. Devices and pipes are written in place."""
+    """A name to write to, which becomes `path` on success. Devices and pipes are used as is."""
     is_special = path.exists() and not path.is_file()
     target = path if is_special else path.resolve()
     draft = target if is_special else target.with_name(f".{uuid4().hex}{path.suffix}")

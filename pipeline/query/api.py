@@ -54,8 +54,10 @@ def sql(
 def _read(path: Path) -> str:
     try:
         text = path.read_text(encoding="utf-8-sig")
+        if "\0" in text:  # UTF-16 with no byte order mark
+            raise UnicodeError
     except OSError as error:
         raise PipelineError(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise PipelineError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     return text

@@ -71,7 +71,8 @@ def explain_emptiness(captures: Sequence[Manifest], query: str, rows: "pl.DataFr
     if rows.is_empty():
         switches = switches_behind(names_in(query), ())
     else:
-        switches = switches_behind((), [each.name for each in rows if each.count() == 0])
+        empty_columns = {each.name for each in rows if each.count() == 0}
+        switches = switches_behind((), empty_columns & names_in(query))
     if switches and captures:
         with Session(runs_of(captures)[-1].captures) as session:
             remark_on_switches(session, switches)

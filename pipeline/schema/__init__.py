@@ -1,4 +1,4 @@
-"""Every table and the meaning of every column. The store, the views and the docs all follow this."""
+"""Every table and the meaning of every column. The store, the views and the docs follow this."""
 
 from pipeline.schema import captures, counters, details, device, host, logs, nightly, steps
 from pipeline.schema.table import Column, Table

@@ -38,7 +38,7 @@ class Table:
     is_summary: bool = False
     """Summaries are small, and outlive `prune`."""
     is_in_manifest: bool = False
-    """Whether its few rows are kept in capture.json, where thousands of captures are quick to read."""
+    """Whether its few rows are in capture.json, where thousands of captures are quick to read."""
 
     @property
     def columns(self) -> tuple[Column, ...]:
