@@ -8,6 +8,7 @@ import polars as pl
 from pipeline.columnar.keys import Ints, ints, pack, sums_by
 from pipeline.columnar.prefetch import prefetched
 from pipeline.decoded import NONE
+from pipeline.derive.gaps import Gaps
 from pipeline.derive.split import COSTS, Costs, Split
 from pipeline.derive.timeline import Timeline
 from pipeline.derive.warmup import is_warmup
@@ -29,15 +30,15 @@ _BOUNDARY_COLUMNS = {
 def device_tables(
     timeline: Timeline, boundaries: list[pl.DataFrame], operators: pl.DataFrame
 ) -> Iterator[tuple[str, pl.DataFrame]]:
-    """The device's rows of steps, step_costs, operator_costs, operator_times and device_times."""
+    """The device's rows of the tables in `pipeline.schema.steps`. Gaps come in several parts."""
     steps = _numbered(boundaries)
     extent = timeline.extent()
     whole = pl.DataFrame(
         {"start_ns": extent.start, "end_ns": extent.stop, "duration_ns": len(extent)}
     )
-    split = Split(
-        pl.concat([steps, whole], how="diagonal_relaxed"), operators["is_communication"].to_numpy()
-    )
+    periods = pl.concat([steps, whole], how="diagonal_relaxed")
+    split = Split(periods, operators["is_communication"].to_numpy())
+    gaps = Gaps(ints(periods["start_ns"]).min())
     is_step = np.arange(len(steps) + 1) < len(steps)
     costs = _Costs(steps, operators)
     times = []
@@ -45,12 +46,15 @@ def device_tables(
     for window, found in prefetched((each, split.add(each, is_step)) for each in windows):
         for each in found:
             costs.add(each)
-        times.append(_operator_times(window.ops.filter(pl.col("time") >= window.start)))
+        started = window.ops.filter(pl.col("time") >= window.start)
+        times.append(_operator_times(started))
+        yield "gaps", gaps.before(started)
 
     measured = split.steps()
     yield "steps", measured.head(-1)
     yield from costs.tables()
     if times:
+        yield "gaps", gaps.until(ints(periods["end_ns"]).max())
         yield "device_times", measured.tail(1)
         sums, firsts = pl.col("op_count", "op_time_ns").sum(), pl.col("^first_.*$").first()
         totals = pl.concat(times).group_by("model", "operator_id").agg(sums, firsts)

@@ -42,7 +42,8 @@ class Scope:
                 captures = [one for each in runs_until(manifests, run) for one in each.captures]
             elif any(each.capture["is_pruned"] for each in captures):
                 log.warning(
-                    f"The run '{run.name}' is pruned: only its summaries are left. `pipeline ingest --force` restores it."
+                    f"The run '{run.name}' is pruned: only its summaries are left. "
+                    "`pipeline ingest --force` restores it."
                 )
             given = {name: value for name, value in variables.items() if value is not None}
             with Session(captures, given, lenders=manifests) as session:
@@ -69,5 +70,7 @@ class Scope:
             raise UsageError(
                 f"'{self.step}' is not a step or a range of steps, such as 3, 3-5 or 3-."
             )
-        last_step = int(last) if last else _LAST_STEP if dash else int(first)
+        last_step = int(last) if last else int(first) + _LAST_STEP * bool(dash)
+        if not 1 <= int(first) <= last_step:
+            raise UsageError(f"--step '{self.step}' holds no step. Steps count up from 1.")
         return {"first_step": min(int(first), _LAST_STEP), "last_step": min(last_step, _LAST_STEP)}

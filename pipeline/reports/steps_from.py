@@ -47,7 +47,7 @@ def use_steps(session: Session, spec: str) -> None:
         raise PipelineError(
             f"--steps-from '{spec}' gives no steps." + (f" {hint} lists the names." if hint else "")
         )
-    for table in ("steps", "step_costs", "operator_costs"):
+    for table in ("steps", "step_costs", "operator_costs", "gaps"):
         session.replace(
             table,
             pl.concat(tables[table] or [pl.DataFrame({"capture_id": []})], how="diagonal_relaxed"),
@@ -69,12 +69,9 @@ def _cut_capture(
             if steps.is_empty():
                 log.info(f"No steps in {capture.capture['name']}: {evidence}")
         elif source == "op":
-            named = session.rows(
-                f"SELECT operator_id FROM operators WHERE {here} AND {_matches('name', wanted)}"
-            )
-            starts = rows.filter(pl.col("operator_id").is_in(named["operator_id"].implode()))[
-                "start_ns"
-            ]
+            is_wanted = f"{_matches('name', wanted)} OR {_matches('op_type', wanted)}"
+            named = session.rows(f"FROM operators WHERE {here} AND ({is_wanted})")
+            starts = rows.join(named, "operator_id", "semi")["start_ns"]
             steps = steps_from_instants(starts, timeline.extent().stop)
         else:
             steps = _at_stamps(
@@ -98,17 +95,20 @@ def _matches(column: str, pattern: str) -> str:
 
 
 def _at_stamps(stamps: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
-    """A range is a step, and a mark starts one. Device times are used where the stamps have them."""
+    """A range is a step, and a mark starts one. Device times are used if the stamps have any."""
     col, last_end_ns = pl.col, timeline.extent().stop
     has_device_times = stamps["device_id"].is_not_null().any()
     if has_device_times:
         stamps = stamps.filter(col("device_id") == timeline.device_id)
         stamps = stamps.with_columns(start_ns="device_start_ns", end_ns="device_end_ns")
+        stamps = stamps.drop_nulls(["start_ns", "end_ns"])
     steps = stamps.filter(col("kind").is_in(["push/pop", "start/end"])).select(
         "start_ns", "end_ns", label="message"
     )
     if steps.is_empty():
         steps = steps_from_instants(stamps["start_ns"], last_end_ns)
-    return (
-        steps if has_device_times or steps.is_empty() else steps_from_host_ranges(steps, timeline)
-    )
+    if not has_device_times and len(steps):
+        return steps_from_host_ranges(steps, timeline)
+    # A pattern can match ranges that hold each other, and an op belongs to one step only.
+    steps = steps.sort("start_ns", -col("end_ns"))
+    return steps.filter((col("end_ns") > col("end_ns").cum_max().shift()).fill_null(True))

@@ -89,6 +89,18 @@ OPERATOR_TIMES = Table(
     is_summary=True,
 )
 
+GAPS = Table(
+    "gaps",
+    "stretch of 5 µs or more in which a device ran no op, within its span or its steps",
+    (
+        DEVICE_ID,
+        *INTERVAL,
+        Column("operator_id", "INTEGER", "The op that ended it; NULL after the last op."),
+        Column("stream_id", "INTEGER", "That op's stream."),
+        Column("launch_ns", "BIGINT", "When the host submitted that op; NULL in a replayed graph."),
+    ),
+)
+
 DEVICE_TIMES = Table(
     "device_times",
     "device, from its first op's start to its last op's end",

@@ -19,11 +19,19 @@ WITH calls AS (
   FROM api_calls
   WHERE getvariable('first_step') IS NULL AND getvariable('model') IS NULL
   UNION ALL
+  -- A range of steps is one period or a few, for which this is far quicker than sorting the calls.
+  SELECT api_calls.*
+  FROM api_calls
+  JOIN chosen_periods USING (capture_id)
+  WHERE getvariable('first_step') IS NOT NULL
+    AND getvariable('model') IS NULL
+    AND api_calls.start_ns >= chosen_periods.start_ns
+    AND api_calls.start_ns < chosen_periods.end_ns
+  UNION ALL
   SELECT api_calls.*
   FROM api_calls
   ASOF JOIN chosen_periods USING (capture_id, start_ns)
-  WHERE (getvariable('first_step') IS NOT NULL OR getvariable('model') IS NOT NULL)
-    AND api_calls.start_ns < chosen_periods.end_ns
+  WHERE getvariable('model') IS NOT NULL AND api_calls.start_ns < chosen_periods.end_ns
 ),
 
 per_capture AS (

@@ -14,12 +14,13 @@ WITH contents AS (
     workload,
     run,
     format(
-      'run {}: {} capture{}, {:,} ops{}{}',
+      'run {}: {} capture{}, {:,} op{}, {}{}',
       run,
       count(*),
       if(count(*) = 1, '', 's'),
       sum(op_count)::BIGINT,
-      ', ' || nullif(string_agg(DISTINCT coalesce(chip, kind), ' and ' ORDER BY coalesce(chip, kind)), ''),
+      if(sum(op_count) = 1, '', 's'),
+      array_to_string(list_sort(list(DISTINCT coalesce(chip, kind))), ' and '),
       coalesce(', level ' || min(level), '')
     ) AS detail
   FROM captures
@@ -27,41 +28,61 @@ WITH contents AS (
 ),
 
 problems AS (
-  SELECT workload, run, severity, code, min(message) AS message, sum(count) AS count
+  SELECT workload, run, severity, code, min(message) AS message
   FROM report_health
   WHERE severity != 'info'
   GROUP BY ALL
+),
+
+chosen AS MATERIALIZED (
+  SELECT
+    *,
+    start_ns - lag(end_ns) OVER (PARTITION BY capture_id, device_id ORDER BY start_ns) AS pause_ns
+  FROM chosen_steps
 ),
 
 series AS (
   SELECT
     workload,
     run,
-    coalesce(model, 'model ' || model_id, source || ' steps') AS subject,
+    coalesce(model, 'model ' || model_id, 'step') AS subject,
     quantile_disc(duration_ns, 0.5) AS time_ns,
-    sum(duration_ns) AS total_ns,
-    format(
-      'median of {:,} {} step{}; slowest {:.2f}x',
-      count(*),
-      source,
-      if(count(*) = 1, '', 's'),
-      max(duration_ns) / greatest(time_ns, 1)
-    ) AS detail
-  FROM chosen_steps
+    sum(duration_ns) AS weight,
+    count(DISTINCT (capture_id, device_id)) AS devices,
+    CASE
+      WHEN count(*) = 1 THEN format('the only {} step', source)
+      ELSE format(
+        'median of {:,} {} steps{}; step {} is the slowest, at {:.2f}x',
+        count(*),
+        source,
+        if(devices > 1, format(' on {} devices', devices), ''),
+        arg_max(step, duration_ns),
+        max(duration_ns) / greatest(time_ns, 1)
+      )
+    END AS detail
+  FROM chosen
   GROUP BY workload, run, subject, source
+),
+
+-- Marked steps can be all compute while the device spends most of its time between them.
+pauses AS (
+  SELECT workload, run, quantile_disc(pause_ns, 0.5) AS time_ns
+  FROM chosen
+  GROUP BY workload, run
+  HAVING time_ns * 100 > quantile_disc(duration_ns, 0.5)
 ),
 
 -- Where a run has no steps, each device's whole span stands in for one.
 stepless AS (
-  SELECT *
+  SELECT capture_id, workload, run
   FROM captures
-  ANTI JOIN chosen_steps USING (workload, run)
+  ANTI JOIN chosen USING (workload, run)
   WHERE getvariable('first_step') IS NULL AND getvariable('model') IS NULL
 ),
 
 periods AS (
-  SELECT workload, run, 'per step' AS unit, duration_ns, compute_ns, idle_ns
-  FROM chosen_steps
+  SELECT workload, run, 'in the mean step' AS unit, duration_ns, compute_ns, idle_ns
+  FROM chosen
   UNION ALL
   SELECT workload, run, 'per device', duration_ns, compute_ns, idle_ns
   FROM device_times
@@ -77,24 +98,35 @@ totals AS (
     count(*) AS periods,
     sum(duration_ns) AS whole_ns,
     sum(compute_ns) AS compute,
-    sum(duration_ns - compute_ns - idle_ns) AS "exposed communication",
+    nullif(sum(duration_ns - compute_ns - idle_ns), 0) AS "exposed communication",
     sum(idle_ns) AS idle
   FROM periods
   GROUP BY workload, run
 ),
 
 type_times AS (
-  SELECT workload, run, op_type, costs.op_count, own_ns AS time_ns
+  SELECT workload, run, op_type, own_ns AS part_ns
   FROM step_costs AS costs
-  JOIN chosen_steps AS chosen
-    ON (costs.capture_id, costs.device_id, costs.source, costs.model_id, costs.step)
-    IS NOT DISTINCT FROM (chosen.capture_id, chosen.device_id, chosen.source, chosen.model_id, chosen.step)
+  JOIN chosen
+    ON (costs.capture_id, costs.source, costs.step) = (chosen.capture_id, chosen.source, chosen.step)
+    AND costs.device_id IS NOT DISTINCT FROM chosen.device_id
+    AND costs.model_id IS NOT DISTINCT FROM chosen.model_id
   UNION ALL
-  SELECT workload, run, coalesce(op_type, operators.name), times.op_count, op_time_ns
-  FROM operator_times AS times
+  SELECT workload, run, coalesce(op_type, name), op_time_ns
+  FROM operator_times
   JOIN operators USING (capture_id, operator_id)
   JOIN stepless USING (capture_id)
   WHERE coalesce(device_id = getvariable('device'), true)
+),
+
+parts AS (
+  SELECT workload, run, 3 AS section, subject, part_ns
+  FROM totals
+  UNPIVOT (part_ns FOR subject IN (compute, "exposed communication", idle))
+  UNION ALL
+  SELECT workload, run, 4, coalesce(op_type, 'unnamed'), sum(part_ns)
+  FROM type_times
+  GROUP BY ALL
 ),
 
 answers AS (
@@ -102,33 +134,52 @@ answers AS (
     workload,
     run,
     1 AS section,
-    1e30 AS weight,
+    2 AS weight,
     if((workload, run) IN (SELECT (workload, run) FROM problems), 'No.', 'Yes.') AS subject,
     detail
   FROM contents
   UNION ALL BY NAME
-  SELECT workload, run, 1 AS section, (severity = 'error')::INTEGER AS weight, severity || ':' AS subject,
+  SELECT
+    workload,
+    run,
+    1 AS section,
+    (severity = 'error')::INTEGER AS weight,
+    severity || ':' AS subject,
     format('{} ({})', message, code) AS detail
   FROM problems
   UNION ALL BY NAME
-  SELECT * EXCLUDE (total_ns), 2 AS section, total_ns AS weight
+  SELECT * EXCLUDE (devices), 2 AS section
   FROM series
   UNION ALL BY NAME
-  SELECT workload, run, 2 AS section, 'There are no steps.' AS subject, min(message) AS detail
+  SELECT
+    *,
+    2 AS section,
+    -1 AS weight,
+    'between steps' AS subject,
+    'median, from the end of one to the start of the next' AS detail
+  FROM pauses
+  UNION ALL BY NAME
+  SELECT
+    workload,
+    run,
+    2 AS section,
+    'There are no steps.' AS subject,
+    min(message || ' ' || advice) AS detail
   FROM stepless
   LEFT JOIN (FROM diagnostics WHERE code = 'no_steps') USING (capture_id)
   GROUP BY workload, run
   UNION ALL BY NAME
-  SELECT workload, run, 3 AS section, part_ns AS weight, subject, unit,
-    round(part_ns / periods)::BIGINT AS time_ns, part_ns / nullif(whole_ns, 0) AS share
-  FROM totals
-  UNPIVOT (part_ns FOR subject IN (compute, "exposed communication", idle))
-  UNION ALL BY NAME
-  SELECT workload, run, 4 AS section, sum(type_times.time_ns) AS weight, coalesce(op_type, 'unnamed') AS subject, unit,
-    round(weight / periods)::BIGINT AS time_ns, weight / nullif(whole_ns, 0) AS share
-  FROM type_times
+  SELECT
+    workload,
+    run,
+    section,
+    part_ns AS weight,
+    subject,
+    unit,
+    round(part_ns / periods)::BIGINT AS time_ns,
+    part_ns / nullif(whole_ns, 0) AS share
+  FROM parts
   JOIN totals USING (workload, run)
-  GROUP BY workload, run, op_type, unit, periods, whole_ns
 )
 
 SELECT

@@ -1,5 +1,5 @@
 -- The nesting of msproftx and mstx stamps, with the host and device time of each.
--- One row per path of messages, each below the range that holds it.
+-- One row per path of messages, each below the range that holds it, in the order of first use.
 -- If empty: No stamps were recorded.
 --
 -- Columns:
@@ -29,24 +29,55 @@ WITH chosen AS (
     AND coalesce(device_start_ns, stamps.start_ns + duration_ns // 2) >= chosen_periods.start_ns
   WHERE (getvariable('first_step') IS NOT NULL OR getvariable('model') IS NOT NULL)
     AND coalesce(device_start_ns, stamps.start_ns + duration_ns // 2) < chosen_periods.end_ns
+),
+
+totals AS (
+  SELECT
+    workload,
+    run,
+    chosen.path,
+    message,
+    depth,
+    chosen.kind,
+    domain,
+    count(*) FILTER (replay = 1) AS count,
+    (sum(duration_ns) FILTER (replay = 1))::BIGINT AS total_ns,
+    (sum(chosen.self_ns) FILTER (replay = 1))::BIGINT AS self_ns,
+    sum(device_end_ns - device_start_ns)::BIGINT AS device_ns,
+    sum(chosen.op_count)::BIGINT AS op_count,
+    sum(chosen.op_time_ns)::BIGINT AS op_time_ns,
+    min(chosen.start_ns) AS first_ns
+  FROM chosen
+  JOIN captures USING (capture_id)
+  WHERE coalesce(device_id = getvariable('device'), true)
+  GROUP BY workload, run, chosen.path, message, depth, chosen.kind, domain
+),
+
+paths AS (
+  SELECT workload, run, path, row_number() OVER (ORDER BY min(first_ns), path) AS turn
+  FROM totals
+  GROUP BY workload, run, path
+),
+
+prefixes AS (
+  SELECT
+    workload,
+    run,
+    path,
+    string_split(path, ' > ') AS messages,
+    unnest([array_to_string(messages[:n], ' > ') FOR n IN range(1, len(messages) + 1)]) AS prefix
+  FROM paths
+),
+
+-- Sorting by the turns of a path's ancestors and its own gives the tree, with siblings by time.
+places AS (
+  SELECT workload, run, prefixes.path, list(turn ORDER BY length(prefix)) AS turns
+  FROM prefixes
+  JOIN (SELECT workload, run, path AS prefix, turn FROM paths) USING (workload, run, prefix)
+  GROUP BY workload, run, prefixes.path
 )
 
-SELECT
-  workload,
-  run,
-  chosen.path,
-  message,
-  depth,
-  chosen.kind,
-  domain,
-  count(*) FILTER (replay = 1) AS count,
-  (sum(duration_ns) FILTER (replay = 1))::BIGINT AS total_ns,
-  (sum(chosen.self_ns) FILTER (replay = 1))::BIGINT AS self_ns,
-  sum(device_end_ns - device_start_ns)::BIGINT AS device_ns,
-  sum(chosen.op_count)::BIGINT AS op_count,
-  sum(chosen.op_time_ns)::BIGINT AS op_time_ns
-FROM chosen
-JOIN captures USING (capture_id)
-WHERE coalesce(device_id = getvariable('device'), true)
-GROUP BY workload, run, chosen.path, message, depth, chosen.kind, domain
-ORDER BY workload, run, string_split(chosen.path, ' > '), chosen.kind, domain
+SELECT totals.* EXCLUDE (first_ns)
+FROM totals
+LEFT JOIN places USING (workload, run, path)
+ORDER BY workload, run, turns, kind, domain

@@ -19,7 +19,12 @@ WITH keyed_steps AS (
 
 -- A model's step holds only that model's ops; any other step holds all.
 scopes AS (
-  SELECT capture_id, device, bool_or(model >= 0) AS is_per_model
+  SELECT
+    capture_id,
+    device,
+    bool_or(model >= 0) AS is_per_model,
+    min(start_ns) AS first_ns,
+    max(end_ns) AS last_ns
   FROM keyed_steps
   GROUP BY capture_id, device
 ),
@@ -33,6 +38,7 @@ keyed_ops AS (
   JOIN scopes
     ON scopes.capture_id = ops.capture_id
     AND scopes.device = coalesce(ops.device_id, -1)
+    AND ops.start_ns BETWEEN first_ns AND last_ns
 )
 
 SELECT keyed_steps.source, keyed_steps.step, keyed_ops.* EXCLUDE (device, model)

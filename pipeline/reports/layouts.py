@@ -1,13 +1,16 @@
-"""The overview's rows laid out as one screen of questions and answers."""
+"""Reports that read better in a terminal when they are not a plain table."""
 
 import polars as pl
 
 from pipeline.output.cells import cell, inert
 
+OVERVIEW = "overview"
 _BAR_WIDTH = 20
+_WIDEST_MESSAGE = 60
 
 
 def overview_text(rows: pl.DataFrame) -> str:
+    """One screen of questions and answers."""
     lines = []
     for (question,), answers in rows.group_by("question", maintain_order=True):
         lines += ["", str(question)]
@@ -22,5 +25,17 @@ def overview_text(rows: pl.DataFrame) -> str:
             if share is not None:
                 parts += [cell("share", share).rjust(6), "█" * round(share * _BAR_WIDTH)]
             lines.append(f"  {'  '.join([*parts, inert(detail or '')])}".rstrip())
-    footer = "Rounded. `pipeline report --list` names the detailed reports."
+    footer = "Rounded. `pipeline report --list` names the details; `--output page.html` draws them."
     return "\n".join([*lines[1:], "", footer, ""])
+
+
+def stamp_tree(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each message indented below its range, in place of its path. An ellipsis marks a cut."""
+    message = pl.col("message")
+    shortened = (
+        pl.when(message.str.len_chars() > _WIDEST_MESSAGE)
+        .then(message.str.head(_WIDEST_MESSAGE) + "…")
+        .otherwise(message)
+    )
+    indent = pl.lit("").str.pad_end(2 * pl.col("depth").clip(upper_bound=_WIDEST_MESSAGE // 2))
+    return rows.with_columns(message=indent + shortened).drop("path", "depth")
