@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pipeline.nightly.compare import compare as compare
     from pipeline.query.api import sql as sql
     from pipeline.reports.api import report as report
+    from pipeline.store.pruning import prune as prune
     from pipeline.strings import hash_id as hash_id
     from pipeline.synthetic.api import demo as demo
 
@@ -36,6 +37,7 @@ _HOMES = {
     "export": "exports.api",
     "hash_id": "strings",
     "ingest": "ingestion.api",
+    "prune": "store.pruning",
     "report": "reports.api",
     "sql": "query.api",
 }

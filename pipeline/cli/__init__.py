@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from pipeline.cli import accept, check, compare, demo, export, ingest, report, sql
+from pipeline.cli import accept, check, compare, demo, export, ingest, prune, report, sql
 from pipeline.errors import PipelineError
 from pipeline.messages import log
 from pipeline.output.cells import inert
@@ -26,6 +26,7 @@ for command in (
     compare.compare,
     check.check,
     accept.accept,
+    prune.prune,
     demo.demo,
 ):
     app.command()(command)

@@ -13,7 +13,11 @@ from pipeline.cli import options
 def ingest(
     paths: Annotated[
         list[Path],
-        Argument(metavar="PATH...", help="Captures, or folders that hold some.", readable=False),
+        Argument(
+            metavar="PATH...",
+            help="Captures, or folders or archives that hold some.",
+            readable=False,
+        ),
     ],
     run: Annotated[
         str | None, Option(metavar="NAME", help="Their run. Default: the name of each PATH.")
@@ -29,6 +33,10 @@ def ingest(
         bool, Option("--force", help="Decode captures that are already stored.")
     ] = False,
     memory_limit: options.MemoryLimit = None,
+    scheduler: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Decode on this Dask cluster, such as tcp://HOST:8786."),
+    ] = None,
     store: options.Store = None,
 ) -> None:
     """Store the captures under each PATH.
@@ -44,6 +52,7 @@ def ingest(
             strict=strict,
             force=force,
             memory_limit=memory_limit,
+            scheduler=scheduler,
             store=store,
             progress=progress,
         )
@@ -65,7 +74,6 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         def advance(done: int, total: int) -> None:
             # Until a first capture is done there is nothing to measure, so the bar pulses.
             bar.update(task, completed=done, total=total if done else None)
-            if done == total:
-                bar.stop()
+            (bar.stop if done == total else bar.start)()
 
         yield advance

@@ -2,24 +2,23 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pipeline.errors import PipelineError, UsageError
 from pipeline.ingestion import summary
-from pipeline.ingestion.discover import discover, printable
-from pipeline.ingestion.job import Outcome, unwritable
-from pipeline.ingestion.memory import memory_limit_bytes
-from pipeline.ingestion.plan import Filing, Plan
+from pipeline.ingestion.batches import Ingest, Progress, Runner, no_progress
+from pipeline.ingestion.cluster import run_on_cluster
+from pipeline.ingestion.discover import printable
+from pipeline.ingestion.filing import Filing
+from pipeline.ingestion.inputs import Input, InputPath
 from pipeline.ingestion.pool import run_locally
+from pipeline.quantities import size_bytes
 from pipeline.store.folder import Store, StorePath
-from pipeline.store.staging import remove_leftovers
 
 if TYPE_CHECKING:
     import polars as pl
-
-InputPath = str | os.PathLike[str]
 
 
 class IngestError(PipelineError):
@@ -39,54 +38,36 @@ def ingest(
     strict: bool = False,
     force: bool = False,
     memory_limit: str | int | None = None,
+    scheduler: str | None = None,
     store: StorePath = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = no_progress,
 ) -> "pl.DataFrame":
-    """Store every capture under the paths, and return a row for each.
+    """Store every capture under the paths, in archives too, and return a row for each.
 
-    `progress` is called with the bytes done and the bytes to do.
+    `scheduler` is the address of a Dask cluster. `progress` is called with the bytes done and the
+    bytes to do.
     """
     started = time.monotonic()
-    limit = memory_limit_bytes(memory_limit)
+    runner = runner_for(scheduler, memory_limit)
     filing = Filing(run and printable(run), workload and printable(workload), _labels(label))
-    roots = (
-        [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(each) for each in paths]
-    )
-    if not roots:
-        raise UsageError("Give at least one path to ingest.")
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not given or "" in given:
+        raise UsageError("Give at least one path to ingest, and no empty one.")
     target = Store.at(store)
-    try:
-        plan = Plan(target, filing, force)
-        for root in roots:
-            name = printable(Path(os.path.abspath(root)).name or "root")  # noqa: PTH100 - keeps a link's name
-            plan.add(root, name, discover(root.expanduser().resolve()))
-        if plan.jobs:
-            target.create()
-        remove_leftovers(target)
-    except OSError as error:
-        raise PipelineError(f"Nothing was ingested: {unwritable(target, error)}") from error
-
-    sizes = {job.source.shown_path: job.source.size for job in plan.jobs.values()}
-    outcomes, done, total = plan.outcomes, 0, sum(sizes.values())
-    progress(done, total)
-    for outcome in run_locally(list(plan.jobs.values()), limit):
-        outcomes.append(outcome)
-        progress(done := done + sizes[outcome.path], total)
-    outcomes.sort(key=lambda outcome: outcome.path)
+    by_input = Ingest(target, filing, force, runner, progress).run(map(Input.of, given))
+    outcomes = sorted((one for each in by_input.values() for one in each), key=lambda one: one.path)
     summary.tell(outcomes, target, time.monotonic() - started)
-    return _rows_or_error(outcomes, strict)
-
-
-def _rows_or_error(outcomes: list[Outcome], strict: bool) -> "pl.DataFrame":
     rows = summary.as_rows(outcomes)
-    problems = rows["problem"].drop_nulls().to_list()
-    if strict and (warnings := rows["warnings"].sum()):
-        problems.append(
-            f"--strict allows no warnings, and there are {warnings}. The captures are stored."
-        )
-    if problems:
+    if problems := summary.problems_of(outcomes, strict):
         raise IngestError("\n".join(problems), rows)
     return rows
+
+
+def runner_for(scheduler: str | None, memory_limit: str | int | None) -> Runner:
+    limit = None if memory_limit is None else size_bytes(memory_limit)
+    if not scheduler:
+        return partial(run_locally, memory_limit=limit)
+    return partial(run_on_cluster, address=scheduler, memory_limit=limit)
 
 
 def _labels(labels: Mapping[str, str] | Iterable[str]) -> dict[str, str]:

@@ -3,10 +3,12 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline.formats.msprof import directory as msprof
+from pipeline.ingestion.archives import is_archive
 from pipeline.store.folder import MARKER
 
 SIDECAR_SUFFIXES = (".names.csv", ".meta.json")
@@ -14,7 +16,7 @@ SIDECAR_SUFFIXES = (".names.csv", ".meta.json")
 
 @dataclass(frozen=True)
 class Source:
-    """A capture's folder, or a file that may turn out to be a capture."""
+    """A capture's folder, an archive, or a file that may turn out to be a capture."""
 
     path: Path
     is_folder: bool
@@ -24,19 +26,18 @@ class Source:
     """Changes whenever the source moves, or a file's name, size or time does."""
     modified_ns: int
     shown_path: str
-    """What the user knows it by."""
+    """What the user knows it by. For a member of an archive, a path that goes through it."""
 
     @staticmethod
     def of(path: Path, is_folder: bool) -> "Source":
+        text = str(path)
         if is_folder:
-            files = [f"{path}/{name}" for name in msprof.input_files(path)]
+            files = [f"{text}/{name}" for name in msprof.input_files(path)]
         else:
-            sidecars = (f"{path}{suffix}" for suffix in SIDECAR_SUFFIXES)
-            files = [str(path), *filter(os.path.isfile, sidecars)]
-        stats = [os.stat(name) for name in files]  # noqa: PTH116 - a third of the time of Path.stat
-        marks = [
-            (name, stat.st_size, stat.st_mtime_ns) for name, stat in zip(files, stats, strict=True)
-        ]
+            sidecars = (f"{text}{suffix}" for suffix in SIDECAR_SUFFIXES)
+            files = [text, *filter(os.path.isfile, sidecars)]
+        stats = list(map(os.stat, files))
+        marks = files, [(stat.st_size, stat.st_mtime_ns) for stat in stats]
         return Source(
             path,
             is_folder,
@@ -44,17 +45,42 @@ class Source:
             size=sum(stat.st_size for stat in stats),
             stamp=hashlib.sha256(ascii(marks).encode()).hexdigest()[:32],
             modified_ns=stats[0].st_mtime_ns if stats else 0,
-            shown_path=printable(str(path)),
+            shown_path=printable(text),
         )
+
+    def shown(self, message: str) -> str:
+        """A message about this source, with the path that the user knows."""
+        return printable(message.replace(str(self.path), self.shown_path))
 
 
 @dataclass
 class Discovery:
     sources: list[Source] = field(default_factory=list)
-    problems: dict[Path, str] = field(default_factory=dict)
+    archives: list[Source] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)
     """Why a path, which should have been or held a capture, cannot be used."""
-    exports: list[Path] = field(default_factory=list)
+    exports: list[str] = field(default_factory=list)
     """Folders with the vendor's results but no raw data."""
+
+    def add_file(self, path: Path) -> None:
+        with self.reading(path):
+            kind = self.archives if is_archive(path.name) else self.sources
+            kind.append(Source.of(path, is_folder=False))
+
+    def add_problem(self, path: Path, problem: str) -> None:
+        self.problems[printable(str(path))] = printable(problem)
+
+    def extend(self, other: "Discovery") -> None:
+        self.sources += other.sources
+        self.problems |= other.problems
+        self.exports += other.exports
+
+    @contextmanager
+    def reading(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.add_problem(path, unreadable(error, path))
 
 
 def printable(name: str) -> str:
@@ -63,80 +89,85 @@ def printable(name: str) -> str:
 
 
 def discover(root: Path) -> Discovery:
+    """`root` is a real path. If it leads into an archive, that archive is what is found."""
     found = Discovery()
-    try:
-        if not root.exists():
-            found.problems[root] = f"{root} does not exist. Check the path."
-        elif root.is_dir():
-            start = root.parent if msprof.is_part_of_capture(root) else root
-            _walk(start, found, set())
+    with found.reading(root):
+        if root.is_dir():
+            _walk(root.parent if msprof.is_part_of_capture(root) else root, found)
         elif root.is_file():
-            found.sources.append(Source.of(root, is_folder=False))
-        else:
-            found.problems[root] = (
-                f"{root} is neither a file nor a folder. Save it to a file first."
+            found.add_file(root)
+        elif root.exists():
+            found.add_problem(
+                root, f"{root} is neither a file nor a folder. Save it to a file first."
             )
-    except OSError as error:
-        found.problems[root] = _unreadable(error)
+        elif around := [each for each in root.parents if is_archive(each.name) and each.is_file()]:
+            found.add_file(around[0])
+        else:
+            found.add_problem(root, f"{root} does not exist. Check the path.")
     return found
 
 
-def _walk(top: Path, found: Discovery, seen: set[Path]) -> None:
-    """Symbolic links are followed, but no folder is visited twice."""
-    waiting = [top]
+def _walk(top: Path, found: Discovery) -> None:
+    """Symbolic links are followed, unless they lead back up. No folder is visited twice."""
+    waiting, seen = [top], {*top.parents}
     while waiting:
         folder = waiting.pop()
-        if folder in seen:
-            continue
-        seen.add(folder)
-        try:
-            waiting += reversed(list(_visit(folder, found)))
-        except OSError as error:
-            found.problems[folder] = _unreadable(error)
+        if folder not in seen:
+            seen.add(folder)
+            with found.reading(folder):
+                waiting += reversed(list(_visit(folder, found)))
 
 
 def _visit(folder: Path, found: Discovery) -> Iterator[Path]:
     """Note what a folder is or holds, and yield the folders in it that need a visit."""
     with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
+        entries = sorted(filter(_leads_somewhere, listing), key=lambda entry: entry.name)
     folders = {entry.name: entry for entry in entries if entry.is_dir()}
     files = [entry.name for entry in entries if entry.is_file()]
     if MARKER in files and "captures" in folders:
         return
     if msprof.is_old_layout(folder, folders, files):
-        found.problems[folder] = (
+        found.add_problem(
+            folder,
             f"{folder} has the old JOB layout of CANN 6 and before, whose records differ. "
-            "Collect it again with CANN 7 or later, or read it with the msprof of its day."
+            "Collect it again with CANN 7 or later, or read it with the msprof of its day.",
         )
         return
+    has_exports = msprof.has_exports(folders, files)
     if msprof.is_capture(folder, folders):
         source = Source.of(folder, is_folder=True)
-        if any(".slice_" in name for name in source.files) or not msprof.has_exports(
-            folders, files
-        ):
-            found.sources.append(source)
+        if has_exports and not any(".slice_" in name for name in source.files):
+            found.add_problem(folder, no_raw_data(str(folder)))
         else:
-            found.problems[folder] = no_raw_data(folder)
+            found.sources.append(source)
         return
-    if msprof.has_exports(folders, files):
-        found.exports.append(folder)
-    passed_over = msprof.EXPORT_FOLDERS | {".git"}
+    if has_exports:
+        found.exports.append(printable(str(folder)))
+    passed_over = msprof.EXPORT_FOLDERS | {".git", "__MACOSX"}
     if msprof.is_wrapper(files):
         passed_over |= msprof.WRAPPER_FOLDERS
-    else:
-        dumps = (name for name in files if not name.endswith(SIDECAR_SUFFIXES))
-        found.sources += [Source.of(folder / name, is_folder=False) for name in dumps]
+        files = list(filter(is_archive, files))
+    for name in files:
+        if not name.endswith(SIDECAR_SUFFIXES) and not name.startswith("._"):
+            found.add_file(folder / name)
     for name, entry in folders.items():
         if name not in passed_over:
             yield (folder / name).resolve() if entry.is_symlink() else folder / name
 
 
-def no_raw_data(folder: Path) -> str:
+def _leads_somewhere(entry: os.DirEntry[str]) -> bool:
+    return not entry.is_symlink() or os.access(entry, os.F_OK)
+
+
+def no_raw_data(folder: str) -> str:
     return (
         f"{folder} has the vendor's exported results but no raw data. Ingest a PROF_* folder that "
         "still has host/data and device_N/data, or collect it again and keep them."
     )
 
 
-def _unreadable(error: OSError) -> str:
-    return f"{error.filename} cannot be read: {error.strerror}. Check that it is there, and your access to it."
+def unreadable(error: OSError, path: Path) -> str:
+    return (
+        f"{error.filename or path} cannot be read: {error.strerror}. "
+        "Check that it is there, and your access to it."
+    )

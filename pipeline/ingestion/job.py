@@ -1,12 +1,13 @@
 """One capture into the store. This is the unit of work and of failure, wherever it runs."""
 
+import hashlib
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from pipeline.budget import MB, Budget, least_memory
 from pipeline.errors import PipelineError
-from pipeline.ingestion.discover import Source, printable
+from pipeline.ingestion.discover import Source, unreadable
 from pipeline.ingestion.kinds import format_of
 from pipeline.store.folder import Store
 from pipeline.store.manifest import Manifest, Row, digest_of
@@ -41,45 +42,44 @@ class Job:
         """The raw bytes on which its memory depends. A log streams through, whatever its size."""
         return min(self.source.size, 50 * MB) if self.kind == "log" else self.source.size
 
+    def failure(self, why: str) -> Outcome:
+        path = self.source.shown_path
+        return Outcome(path, "failed", problem=f"{path} was not stored: {why}")
+
 
 def run_job(job: Job) -> Outcome:
     """Never raises for a bad input or a full disk, so that other captures go on."""
-    path = job.source.shown_path
+    source = job.source
     try:
         return _run(job)
     except PipelineError as error:
-        problem = str(error).replace(str(job.source.path), path)
+        problem = str(error)
     except OSError as error:
-        if error.filename and not Path(error.filename).is_relative_to(job.store.root):
-            problem = f"{error.filename} cannot be read: {error.strerror}. Check your access to it."
+        if str(error.filename).startswith(str(source.path)):
+            problem = unreadable(error, source.path)
         else:
-            problem = f"{path} was not stored: {unwritable(job.store, error)}"
+            problem = f"{source.path} was not stored. {job.store.unwritable(error)}"
     except MemoryError:
-        problem = f"{path} was not stored: memory ran out. Give a lower --memory-limit."
-    except Exception as error:
-        problem = (
-            f"{path} could not be decoded ({error!r}). This is a bug in pipeline; please report it."
-        )
-    return Outcome(path, "failed", problem=problem)
-
-
-def unwritable(store: Store, error: OSError) -> str:
-    return (
-        f"the store {store.root} cannot be written: {error.strerror or error}. "
-        "It is as it was. Free some space or choose another --store, and run this again."
-    )
+        return job.failure("memory ran out. Give a lower --memory-limit.")
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in Polars is no Exception.
+        return job.failure(f"{error!r}. This is a bug in pipeline; please report it.")
+    return Outcome(source.shown_path, "failed", problem=source.shown(problem))
 
 
 def refile(store: Store, stored: Manifest, filing: Row, path: str) -> Outcome:
     """Leave a stored capture as it is, unless the user has named another run, workload or label."""
     if filing.items() <= stored.capture.items():
         return Outcome(path, "unchanged", stored)
-    return Outcome(path, "refiled", revise(store, stored, **filing) or stored)
+    while (revised := revise(store, stored, **filing)) is None:
+        stored = store.current(stored.capture_id)
+    return Outcome(path, "refiled", revised)
 
 
 def _run(job: Job) -> Outcome:
     source, stored = job.source, job.stored
-    digest = digest_of(map(Path, source.files))
+    digest = _digest(source)
     if stored:
         is_elsewhere = stored.capture["path"] != source.shown_path
         # A copy that is not finished yet must not take the place of the whole capture.
@@ -91,13 +91,22 @@ def _run(job: Job) -> Outcome:
             f"{source.path} needs {needed // MB + 1} MB of memory, and the limit is "
             f"{job.memory_limit // MB} MB. Raise --memory-limit."
         )
+    generation = job.generation
     with workspace(job.store) as folder:
         draft = _decode(job, folder, digest)
-        published = publish(job.store, draft, job.capture_id, job.generation)
-    if published is None:
-        winner = Manifest.load(job.store.generations()[job.capture_id][-1])
-        return Outcome(source.shown_path, "unchanged", winner)
-    return Outcome(source.shown_path, "stored" if job.generation == 1 else "replaced", published)
+        while (published := publish(job.store, draft, job.capture_id, generation)) is None:
+            rival = job.store.current(job.capture_id)
+            if rival.input_digest == digest and not rival.capture["is_pruned"]:
+                return refile(job.store, rival, job.filing, source.shown_path)
+            generation = rival.generation + 1
+    return Outcome(source.shown_path, "stored" if generation == 1 else "replaced", published)
+
+
+def _digest(source: Source) -> str:
+    """Of the bytes, and of the names within the source: a copy renames a file once it is whole."""
+    names = [name.removeprefix(str(source.path)) for name in source.files]
+    content = digest_of(map(Path, source.files))
+    return hashlib.sha256(ascii((names, content)).encode()).hexdigest()[:32]
 
 
 def _decode(job: Job, folder: Path, digest: str) -> Manifest:
@@ -130,7 +139,7 @@ def _decode(job: Job, folder: Path, digest: str) -> Manifest:
         }
     )
     diagnostics = [
-        asdict(each) | {"message": printable(each.message)}
+        asdict(each) | {"message": source.shown(each.message)}
         for each in decoded.findings.diagnostics()
     ]
     rows = {"captures": [capture], "diagnostics": diagnostics, **writer.manifest_rows}

@@ -1,150 +1,121 @@
-"""What to do with each source that was found: nothing, refile it, or decode it, and into which run."""
+"""What to do with each source that was found: nothing, file it anew, or decode it."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from itertools import count
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterator
 
 from pipeline.errors import PipelineError
-from pipeline.ingestion.discover import Discovery, Source, no_raw_data
+from pipeline.ingestion.discover import Discovery, Source, printable, unreadable
+from pipeline.ingestion.filing import Filing, RunNames
+from pipeline.ingestion.inputs import Input
 from pipeline.ingestion.job import Job, Outcome, refile
-from pipeline.ingestion.kinds import FOLDER_KIND, identify
+from pipeline.ingestion.known import Known
 from pipeline.messages import log
 from pipeline.store.folder import Store
-from pipeline.store.manifest import Manifest, Row, digest_of
-
-DEFAULT_WORKLOAD = "default"
+from pipeline.store.receipts import Contents
 
 
-@dataclass(frozen=True)
-class Filing:
-    """What the user said about where captures belong. None leaves stored captures where they are."""
-
-    run: str | None
-    workload: str | None
-    labels: Mapping[str, str]
-
-    def row(self, default_run: str, stored: Manifest | None) -> Row:
-        old = (
-            stored.capture
-            if stored
-            else {"run": default_run, "workload": DEFAULT_WORKLOAD, "labels": "{}"}
-        )
-        return {
-            "run": self.run or old["run"],
-            "workload": self.workload or old["workload"],
-            "labels": json.dumps(
-                json.loads(old["labels"]) | dict(self.labels), sort_keys=True, ensure_ascii=False
-            ),
-        }
-
-
-@dataclass
 class Plan:
-    store: Store
-    filing: Filing
-    force: bool
-    jobs: dict[str, Job] = field(default_factory=dict)
-    outcomes: list[Outcome] = field(default_factory=list)
+    def __init__(self, store: Store, filing: Filing, force: bool) -> None:
+        self.outcomes: defaultdict[Input, list[Outcome]] = defaultdict(list)
+        self.known = Known(store)
+        self.identified: Contents = {}
+        """The captures among the sources that had to be read."""
+        self._store, self._filing, self._force = store, filing, force
+        self._names = RunNames(filing, self.known.captures)
+        self._runs: dict[Input, str] = {}
+        self._jobs: dict[str, tuple[Input, Job]] = {}
+        self._origins: dict[str, Input] = {}
+        self._in_place: set[str] = set()
+        """Stored captures whose input is among these, and unchanged."""
 
-    def __post_init__(self) -> None:
-        manifests = self.store.manifests(skips_damaged=True)
-        self._generations = {
-            key: int(folders[-1].suffix[1:]) for key, folders in self.store.generations().items()
-        }
-        self._by_id = {each.capture_id: each for each in manifests}
-        self._by_stamp = {each.input_stamp: each for each in manifests}
-        self._files_by_path = {
-            each.capture["path"]: each
-            for each in sorted(manifests, key=lambda each: each.capture["start_ns"])
-            if each.capture["kind"] != FOLDER_KIND
-        }
-        workload = self.filing.workload or DEFAULT_WORKLOAD
-        self._run_names = {
-            each.capture["run"] for each in manifests if each.capture["workload"] == workload
-        }
+    def recall(self, sources: list[Source]) -> tuple[Contents, list[Source]]:
+        """The stored captures in the sources that need no reading, and the other sources."""
+        recalled: Contents = {}
+        others = []
+        for source in sources:
+            contents = None if self._force else self.known.recall(source)
+            if contents is None:
+                others.append(source)
+            else:
+                recalled |= contents
+        return recalled, others
 
-    def add(self, root: Path, name: str, found: Discovery) -> None:
-        """Plan for all that was found under one PATH, whose run is called `name` by default."""
-        problems = dict(found.problems)
-        captures = []
+    def add(self, origin: Input, found: Discovery, recalled: Contents) -> None:
+        """Plan for what was found under one PATH. That may come in several calls."""
+        recalled = {path: each for path, each in recalled.items() if origin.covers(path)}
+        new = list(self._identify(origin, found))
+        if not recalled and not new:
+            return
+        if origin not in self._runs:
+            capture_ids = [*recalled.values(), *(capture_id for *_, capture_id in new)]
+            self._runs[origin] = self._filing.run or self._names.choose(origin.name, capture_ids)
+        for path, capture_id in recalled.items():
+            self._in_place.add(capture_id)
+            self._keep(origin, path, capture_id)
+        for capture in new:
+            self._add_job(origin, *capture)
+
+    def finish(self, origin: Input, exports: list[str]) -> None:
+        """Count it as a failure if nothing at all was found under a PATH."""
+        if origin not in self._runs and not self.outcomes[origin] and not origin.is_optional:
+            self._fail(origin, printable(str(origin.root)), printable(origin.why_empty(exports)))
+
+    def take_jobs(self) -> list[Job]:
+        jobs = []
+        for origin, job in self._jobs.values():
+            is_no_larger = job.stored and job.source.size <= job.stored.capture["raw_bytes"]
+            # Two copies that differ must not take turns at replacing each other.
+            if job.capture_id in self._in_place and is_no_larger:
+                self._keep(origin, job.source.shown_path, job.capture_id)
+            else:
+                self._origins[job.source.shown_path] = origin
+                jobs.append(job)
+        self._jobs = {}
+        return jobs
+
+    def record(self, outcome: Outcome) -> None:
+        """Take note of how a job ended."""
+        self._record(self._origins[outcome.path], outcome)
+
+    def _record(self, origin: Input, outcome: Outcome) -> None:
+        self.outcomes[origin].append(outcome)
+        if outcome.manifest:
+            self.known.learn(outcome.manifest)
+
+    def _fail(self, origin: Input, path: str, problem: str) -> None:
+        self._record(origin, Outcome(path, "failed", problem=problem))
+
+    def _keep(self, origin: Input, path: str, capture_id: str) -> None:
+        stored = self.known.captures[capture_id]
+        filing = self._filing.row(self._runs[origin], stored)
+        self._record(origin, refile(self._store, stored, filing, path))
+
+    def _identify(self, origin: Input, found: Discovery) -> Iterator[tuple[Source, str, str]]:
+        for path, problem in found.problems.items():
+            if origin.covers(path):
+                self._fail(origin, path, problem)
         for source in found.sources:
             try:
-                if identity := self._identify(source):
-                    captures.append((source, *identity))
+                if origin.covers(source.shown_path) and (identity := self.known.identify(source)):
+                    self.identified[source.shown_path] = identity[1]
+                    yield source, *identity
             except PipelineError as error:
-                problems[source.path] = str(error)
+                self._fail(origin, source.shown_path, source.shown(str(error)))
             except OSError as error:
-                problems[source.path] = f"{source.path} cannot be read: {error.strerror}."
-        if not captures and not problems:
-            problems[root] = _nothing_found(root, found)
-        self.outcomes += [
-            Outcome(str(path), "failed", problem=why) for path, why in problems.items()
-        ]
-        if captures:
-            run = self.filing.run or self._default_run(name, [each[2] for each in captures])
-            for capture in captures:
-                self._add_capture(*capture, run)
+                self._fail(origin, source.shown_path, source.shown(unreadable(error, source.path)))
 
-    def _identify(self, source: Source) -> tuple[str, str] | None:
-        if known := self._by_stamp.get(source.stamp):
-            return known.capture["kind"], known.capture_id
-        if source.is_folder and self.store.root.is_relative_to(source.path):
-            raise PipelineError(
-                f"The store {self.store.root} would lie inside the capture {source.path}, "
-                "which is never written to. Choose another folder with --store."
-            )
-        identity = identify(source)
-        earlier = self._files_by_path.get(source.shown_path)
-        if identity and earlier and identity[1] not in self._by_id:
-            # A dump or log that has only grown is the same capture, although its bytes differ.
-            size, digest = earlier.input_head
-            if digest_of([source.path], size) == digest:
-                return identity[0], earlier.capture_id
-        return identity
-
-    def _default_run(self, name: str, capture_ids: list[str]) -> str:
-        """The PATH's name, numbered if other captures have taken it: two nights are not one run."""
-        known = [self._by_id[each].capture["run"] for each in capture_ids if each in self._by_id]
-        if own := [run for run in known if run == name or run.rpartition("-")[0] == name]:
-            return str(max(own, key=lambda run: (len(run), run)))
-        if len(known) == len(capture_ids):
-            return name
-        names = (name if number == 1 else f"{name}-{number}" for number in count(1))
-        run = next(each for each in names if each not in self._run_names)
-        if run != name:
-            log.info(
-                f"Other captures are already the run '{name}', so these are '{run}'. --run chooses."
-            )
-        self._run_names.add(run)
-        return run
-
-    def _add_capture(self, source: Source, kind: str, capture_id: str, run: str) -> None:
-        stored = self._by_id.get(capture_id)
-        filing = self.filing.row(run, stored)
-        if stored and (self.force or stored.damaged_files(reads_contents=False)):
-            stored = None
-        if stored and stored.input_stamp == source.stamp:
-            self.outcomes.append(refile(self.store, stored, filing, source.shown_path))
-            return
-        twin = self.jobs.get(capture_id)
-        if twin:
-            log.info(
-                f"{source.shown_path} and {twin.source.shown_path} are the same capture; it is stored once."
-            )
-        if not twin or twin.source.size < source.size:
-            generation = self._generations.get(capture_id, 0) + 1
-            self.jobs[capture_id] = Job(
-                source, kind, capture_id, self.store, filing, generation, stored
-            )
-
-
-def _nothing_found(root: Path, found: Discovery) -> str:
-    if found.exports:
-        return no_raw_data(found.exports[0])
-    wanted = "an msprof PROF_* folder, a subscription dump, or a log with profiler output"
-    if root.is_file():
-        return f"{root} has nothing that pipeline reads. Give it {wanted}."
-    cause = "holds no capture" if any(root.iterdir()) else "is empty, so it holds no capture"
-    return f"{root} {cause}. Give it {wanted}, or a folder that has some."
+    def _add_job(self, origin: Input, source: Source, kind: str, capture_id: str) -> None:
+        if capture_id in self._jobs:
+            twin = self._jobs[capture_id][1].source
+            if twin.shown_path != source.shown_path:
+                log.info(
+                    f"{source.shown_path} and {twin.shown_path} are the same capture; "
+                    "it is stored once."
+                )
+            if twin.size >= source.size:
+                return
+        filing = self._filing.row(self._runs[origin], self.known.captures.get(capture_id))
+        stored = None if self._force else self.known.sound(capture_id)
+        generation = self.known.next_generation(capture_id)
+        job = Job(source, kind, capture_id, self._store, filing, generation, stored)
+        self._jobs[capture_id] = origin, job

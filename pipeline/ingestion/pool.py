@@ -1,12 +1,16 @@
 """Jobs run on this machine: in this process, or in as many workers as cores and memory allow."""
 
 import multiprocessing
-from collections.abc import Iterator
+import os
+import threading
+import time
+from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor, as_completed
 from dataclasses import replace
 
 from pipeline.budget import MB, PROCESS_BYTES, least_memory
 from pipeline.ingestion.job import Job, Outcome, run_job
+from pipeline.ingestion.memory import default_memory_limit
 
 _JOB_OVERHEAD_BYTES = 10 * MB
 """A capture costs about as much time as this many more bytes would."""
@@ -14,45 +18,67 @@ _WORTH_A_POOL_BYTES = 300 * MB
 """Less work than this is done before workers would have started."""
 
 
-def run_locally(jobs: list[Job], memory_limit: int) -> Iterator[Outcome]:
-    workers = _worker_count(jobs, memory_limit)
+def run_locally(jobs: list[Job], memory_limit: int | None) -> Iterator[Outcome]:
+    limit = memory_limit or default_memory_limit()
+    workers = _worker_count(jobs, limit)
     if workers < 2:
-        yield from (run_job(replace(job, memory_limit=memory_limit)) for job in jobs)
+        yield from (run_job(replace(job, memory_limit=limit)) for job in jobs)
         return
+    waiting = sorted(jobs, key=lambda job: -job.source.size)
+    while waiting := (yield from _run_in_pool(waiting, workers, limit)):
+        # A worker's death takes the pool with it. The jobs that may have been running are tried
+        # alone, so that only one that kills its worker fails.
+        suspects, waiting = waiting[:workers], waiting[workers:]
+        for job in suspects:
+            if (yield from _run_in_pool([job], 1, limit)):
+                yield job.failure(
+                    "its worker was killed, most likely for lack of memory. "
+                    "Run this again with a lower --memory-limit."
+                )
 
+
+def _run_in_pool(jobs: list[Job], workers: int, limit: int) -> Generator[Outcome, None, list[Job]]:
+    """Returns the jobs that were not done because a worker died."""
     import loky
 
-    share = (memory_limit - PROCESS_BYTES) // workers
-    threads = str(max(1, loky.cpu_count() // workers))
-    with loky.ProcessPoolExecutor(workers, env={"POLARS_MAX_THREADS": threads}) as pool:
-        largest_first = sorted(jobs, key=lambda job: -job.source.size)
-        futures = {
-            pool.submit(run_job, replace(job, memory_limit=share)): job for job in largest_first
-        }
+    share = (limit - PROCESS_BYTES) // workers
+    threads = {"POLARS_MAX_THREADS": str(max(1, loky.cpu_count() // workers))}
+    undone = {job.capture_id: job for job in jobs}
+    with loky.ProcessPoolExecutor(
+        workers, env=threads, initializer=_end_with_parent, initargs=(os.getpid(),)
+    ) as pool:
         try:
+            futures = {pool.submit(run_job, replace(job, memory_limit=share)): job for job in jobs}
             for future in as_completed(futures):
-                try:
+                if not isinstance(future.exception(), BrokenExecutor):
+                    del undone[futures[future].capture_id]
                     yield future.result()
-                except BrokenExecutor:
-                    path = futures[future].source.shown_path
-                    cause = "a worker was killed, most likely for lack of memory"
-                    yield Outcome(
-                        path,
-                        "failed",
-                        problem=f"{path} was not stored: {cause}. Run this again with a lower --memory-limit.",
-                    )
+        except BrokenExecutor:
+            pass
         except BaseException:
             pool.shutdown(kill_workers=True)
             raise
+    return list(undone.values())
+
+
+def _end_with_parent(parent_id: int) -> None:
+    """A worker whose parent was killed would otherwise wait for work for ever."""
+
+    def watch() -> None:
+        while os.getppid() == parent_id:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _worker_count(jobs: list[Job], memory_limit: int) -> int:
     sizes = [job.source.size for job in jobs]
-    beside_largest = sum(sizes) - max(sizes, default=0) + len(jobs) * _JOB_OVERHEAD_BYTES
+    beside_largest = sum(sizes) - max(sizes) + len(jobs) * _JOB_OVERHEAD_BYTES
     # A daemon process may not have children.
     if beside_largest < _WORTH_A_POOL_BYTES or multiprocessing.current_process().daemon:
         return 1
     from loky import cpu_count
 
-    affordable = (memory_limit - PROCESS_BYTES) // least_memory(max(sizes))
+    affordable = (memory_limit - PROCESS_BYTES) // least_memory(max(job.held_bytes for job in jobs))
     return min(int(cpu_count()), len(jobs), affordable)

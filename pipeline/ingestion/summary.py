@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pipeline.ingestion.job import Outcome
 from pipeline.messages import log
+from pipeline.quantities import counted
 from pipeline.store.folder import Store
 from pipeline.store.manifest import Row
 
@@ -23,6 +24,15 @@ def problem_of(outcome: Outcome) -> str | None:
     """Why an input could not be used, although what could be read of it may have been stored."""
     errors = " ".join(f"{row['message']}. {row['advice']}" for row in findings(outcome, "error"))
     return outcome.problem or (f"{outcome.path}: {errors}" if errors else None)
+
+
+def problems_of(outcomes: list[Outcome], strict: bool) -> list[str]:
+    problems = list(filter(None, map(problem_of, outcomes)))
+    if strict and (warnings := sum(len(findings(each, "warning")) for each in outcomes)):
+        problems.append(
+            f"Strict mode allows no warnings, and found {warnings}. The captures are stored."
+        )
+    return problems
 
 
 def as_rows(outcomes: list[Outcome]) -> "pl.DataFrame":
@@ -61,12 +71,8 @@ def tell(outcomes: list[Outcome], store: Store, seconds: float) -> None:
     changed_last = sorted(statuses, key=lambda run: set(statuses[run]) != {"unchanged"})
     for run in changed_last[-_MOST_LINES:]:
         done = ", ".join(
-            f"{_counted(number, 'capture')} {status}" for status, number in statuses[run].items()
+            f"{counted(number, 'capture')} {status}" for status, number in statuses[run].items()
         )
-        log.info(f"Run '{run}': {done}; {_counted(op_counts[run], 'op')}.")
+        log.info(f"Run '{run}': {done}; {counted(op_counts[run], 'op')}.")
     if statuses:
-        log.info(f"{_counted(len(statuses), 'run')} in {store.root}, in {seconds:.1f} s.")
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        log.info(f"{counted(len(statuses), 'run')} in {store.root}, in {seconds:.1f} s.")

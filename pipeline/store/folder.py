@@ -3,13 +3,13 @@
 import json
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from uuid import uuid4
 
 from pipeline.errors import PipelineError
 from pipeline.store.manifest import (
-    FORMAT_VERSION,
     MANIFEST,
     DamagedStoreError,
     Manifest,
@@ -23,6 +23,11 @@ StorePath = str | os.PathLike[str] | None
 _CAPTURE_FOLDER = re.compile(r"([0-9a-f]{16})\.([0-9]+)")
 
 
+def real_path(path: str | os.PathLike[str]) -> Path:
+    """Unlike Path's methods, this raises nothing for a loop of links or an unknown ~user."""
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+
+
 @dataclass(frozen=True)
 class Store:
     root: Path
@@ -31,7 +36,7 @@ class Store:
     def at(path: StorePath) -> "Store":
         """The store that the argument, PIPELINE_STORE or the default names. It need not exist."""
         chosen = path or os.environ.get("PIPELINE_STORE") or DEFAULT_STORE
-        store = Store(Path(chosen).expanduser().resolve())
+        store = Store(real_path(chosen))
         if store.exists():
             store._check_version()
         return store
@@ -57,22 +62,36 @@ class Store:
     def exists(self) -> bool:
         return (self.root / MARKER).is_file()
 
-    def create(self) -> None:
-        for folder in (self.captures, self.staging):
-            folder.mkdir(parents=True, exist_ok=True)
-        if not self.exists():
-            draft = self.staging / f"{uuid4().hex}.json"
-            draft.write_text(json.dumps({"format_version": FORMAT_VERSION}))
-            draft.replace(self.root / MARKER)
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Puts a failure to write, such as a full disk, into words."""
+        try:
+            yield
+        except OSError as error:
+            raise PipelineError(self.unwritable(error)) from error
 
-    def generations(self) -> dict[str, list[Path]]:
-        """Each capture's folders, the current one last."""
-        names = os.listdir(self.captures) if self.captures.is_dir() else []
+    def unwritable(self, error: OSError) -> str:
+        return (
+            f"The store {self.root} cannot be written: {error.strerror or error}. What it holds "
+            "is whole. Free some space or choose another --store, and run this again."
+        )
+
+    def generations(self, prefix: str = "") -> dict[str, list[Path]]:
+        """The folders of each capture whose id begins with `prefix`, the current one last."""
+        names = (name for name in self._listing() if name.startswith(prefix))
         matches = filter(None, map(_CAPTURE_FOLDER.fullmatch, names))
         found: dict[str, list[Path]] = {}
+        captures = self.captures
         for match in sorted(matches, key=lambda each: (each[1], int(each[2]))):
-            found.setdefault(match[1], []).append(self.captures / match[0])
+            found.setdefault(match[1], []).append(captures / match[0])
         return found
+
+    def folders_of(self, capture_id: str) -> list[Path]:
+        return self.generations(capture_id).get(capture_id, [])
+
+    def current(self, capture_id: str) -> Manifest:
+        """The latest generation of a capture that is in the store."""
+        return self._load(capture_id, self.folders_of(capture_id)[-1])
 
     def manifests(self, *, skips_damaged: bool = False) -> list[Manifest]:
         """The current generation of every capture."""
@@ -85,11 +104,17 @@ class Store:
                     raise
         return manifests
 
+    def _listing(self) -> set[str]:
+        """A listing made while a capture is replaced can miss both its folders, so two are made."""
+        if not self.captures.is_dir():
+            return set()
+        return {*os.listdir(self.captures), *os.listdir(self.captures)}
+
     def _load(self, capture_id: str, folder: Path) -> Manifest:
         try:
             return Manifest.load(folder)
         except FileNotFoundError:
-            current = self.generations().get(capture_id, [folder])[-1]
+            current = [folder, *self.folders_of(capture_id)][-1]
         if current == folder:
             raise DamagedStoreError(
                 f"{folder / MANIFEST} is missing. Ingest its capture again, or delete the folder."

@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -79,7 +80,8 @@ class PartWriter:
         _, *columns = TABLES[table].stored_columns
         capture_id = pl.Series([self._capture_id], dtype=pl.Enum([self._capture_id]))
         rows = rows.hstack([capture_id.new_from_index(0, len(rows)).alias(CAPTURE_ID.name)])
-        arrays = {each.name: _array(rows, each) for each in (CAPTURE_ID, *columns)}
+        nulls = cache(partial(pa.nulls, len(rows)))
+        arrays = {each.name: _array(rows, each, nulls) for each in (CAPTURE_ID, *columns)}
         encodings = {each.name: how for each in columns if (how := _encoding(each))}
         # A column that is declared to have no nulls is written a third faster.
         fields = [pa.field(key, each.type, each.null_count > 0) for key, each in arrays.items()]
@@ -102,11 +104,13 @@ class PartWriter:
         self.files[name] = content.size, xxhash.xxh3_128_hexdigest(content)
 
 
-def _array(rows: pl.DataFrame, column: Column) -> pa.Array:
+def _array(
+    rows: pl.DataFrame, column: Column, nulls: Callable[[pa.DataType], pa.Array]
+) -> pa.Array:
     polars_type, arrow_type = _TYPES[column.type]
     values = rows.get_column(column.name, default=None)
     if values is None or values.null_count() == len(rows):
-        return pa.nulls(len(rows), arrow_type)
+        return nulls(arrow_type)
     if not isinstance(values.dtype, pl.Enum) and values.dtype != polars_type:
         values = values.cast(polars_type, strict=False)
     return values.to_arrow(compat_level=pl.CompatLevel.oldest())
