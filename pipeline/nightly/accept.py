@@ -5,9 +5,9 @@ import time
 import polars as pl
 
 from pipeline.errors import PipelineError
+from pipeline.history.nights import damage_of
 from pipeline.ingestion.discover import printable
 from pipeline.messages import log
-from pipeline.nightly.history import damage_of
 from pipeline.store.acceptances import record_acceptance
 from pipeline.store.folder import Store, StorePath
 from pipeline.store.selection import select_run
@@ -26,9 +26,8 @@ def accept(
     """
     chosen = select_run(Store.existing(store).manifests(), run, workload)
     if damage := damage_of(chosen):
-        raise PipelineError(
-            "\n".join([f"The run '{chosen.name}' is incomplete, and cannot be a baseline.", *damage])
-        )
+        refusal = f"The run '{chosen.name}' is incomplete, and cannot be a baseline."
+        raise PipelineError("\n".join([refusal, *damage]))
     row = {
         "workload": chosen.workload,
         "run": chosen.name,

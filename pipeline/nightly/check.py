@@ -2,31 +2,26 @@
 
 import os
 import shlex
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 
-from pipeline.errors import PipelineError
+from pipeline.errors import PipelineError, UsageError
+from pipeline.history.gate import MIN_CHANGE
+from pipeline.history.nights import HARMLESS_WARNINGS, judge_runs, series_of, stepless
+from pipeline.history.verdicts import model_rows, verdict_row
 from pipeline.messages import log
-from pipeline.nightly.gate import MIN_CHANGE, Gate
-from pipeline.nightly.history import (
-    HARMLESS_WARNINGS,
-    Night,
-    accepted_runs,
-    judge_runs,
-    series_of,
-    stepless,
-)
+from pipeline.nightly.compare import compared
+from pipeline.nightly.differences import differences
 from pipeline.nightly.junit import junit_xml
+from pipeline.nightly.kernels import judge_kernels
 from pipeline.nightly.outcome import Outcome
-from pipeline.nightly.prose import as_text, signed, subject_of
-from pipeline.nightly.verdicts import model_rows, smallest_change, verdict_row
+from pipeline.nightly.prose import as_text, listed, signed, subject_of
 from pipeline.output.rows import FORMATS, Destination, written
 from pipeline.query.reading import read_store
 from pipeline.store.folder import StorePath
-from pipeline.store.manifest import Manifest, Row
+from pipeline.store.manifest import Manifest
 from pipeline.store.selection import Run, runs_until, select_run
 
 JUNIT = "junit"
@@ -95,13 +90,25 @@ def check(
     return rows
 
 
+def smallest_change(given: float | str | None) -> float:
+    """--min-change as a fraction."""
+    text = str(MIN_CHANGE if given is None else given).strip()
+    try:
+        fraction = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        fraction = -1
+    if not 0 <= fraction < 1:
+        raise UsageError(f"--min-change '{given}' is not a share below 100%, such as 2% or 0.02.")
+    return fraction
+
+
 def _write(
     outcome: Outcome,
     rows: pl.DataFrame,
     destination: Destination,
     junit: str | os.PathLike[str] | None,
 ) -> None:
-    for path in filter(None, (junit, destination.format == JUNIT and destination.output)):
+    for path in filter(None, (junit, destination.output if destination.format == JUNIT else None)):
         with written(Path(path)) as file:
             file.write(junit_xml(outcome))
     if destination.is_for_people and destination.output:
@@ -113,66 +120,41 @@ def _write(
 def _judge(runs: Sequence[Run], min_change: float) -> Outcome:
     """The outcome for the last of the runs."""
     *_, night = nights = list(judge_runs(runs, min_change))
-    run, rows = night.run, model_rows(night)
+    run, rows, gaps, problems = night.run, model_rows(night), night.gaps, list(night.damage)
+    if night.is_complete and stepless(run.captures):
+        kernel_rows, gaps = judge_kernels(nights, min_change)
+        rows += kernel_rows
     accept = shlex.join(["pipeline", "accept", "--workload", run.workload, "--run", run.name])
-    problems = list(night.damage)
-    if night.gaps:
-        problems.append(f"It lacks what its baseline has: {', '.join(night.gaps)}.")
+    if gaps:
+        problems.append(f"It lacks what its baseline has: {listed(gaps)}.")
         problems += [f"If that is meant, run: {accept}"] * (not night.damage)
-    if problems:
-        rows = rows or [verdict_row(run, None, None, None)]
-    elif stepless(run.captures):
-        rows += _kernel_rows(nights, min_change)
-    rows = [dict.fromkeys(_SCHEMA) | row for row in rows]
+    rows = [dict.fromkeys(_SCHEMA) | row for row in rows or [verdict_row(run)]]
     rows.sort(key=lambda row: (row["verdict"] != "regressed", -(row["change_share"] or 0)))
-    outcome = Outcome(run.workload, run.name, rows, problems, list(_remarks(run)))
-    if outcome.with_verdict("regressed"):
-        _explain(outcome, {each.name: each for each in runs})
+    outcome = Outcome(run.workload, run.name, rows, problems)
+    runs_by_name = {each.name: each for each in runs}
+    if baseline_run := rows[0]["baseline_run"]:
+        outcome.notes += differences(runs_by_name[baseline_run], run)
+    outcome.notes += _remarks(run)
+    if outcome.with_verdict("regressed") and not problems:
+        _explain(outcome, runs_by_name)
         outcome.notes.append(f"If this is the new level, run: {accept}")
     return outcome
 
 
-def _kernel_rows(nights: Sequence[Night], min_change: float) -> list[Row]:
-    from pipeline.query.session import Session
-
-    runs = [night.run for night in nights if night.is_complete]
-    with Session([each for run in runs for each in stepless(run.captures)]) as session:
-        kernels = session.rows("SELECT run, kernel, mean_ns FROM comparison_kernels ORDER BY ALL")
-    times: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for run_name, kernel, mean_ns in kernels.rows():
-        times[run_name][kernel] = mean_ns
-    gate, accepted = Gate(min_change), accepted_runs(runs)
-    for run in runs:
-        judgements = gate.add(run.name, times[run.name], is_accepted=run.name in accepted)
-    rows = {
-        kernel: verdict_row(run, None, times[run.name][kernel], judgement)
-        for kernel, judgement in judgements.items()
-    }
-    return [
-        row | {"kernel": kernel, "kernel_ns": row["step_ns"], "step_ns": None}
-        for kernel, row in rows.items()
-    ]
-
-
 def _explain(outcome: Outcome, runs: dict[str, Run]) -> None:
     """Compare each model that regressed with a typical night of its baseline."""
-    from pipeline.nightly.compare import changes, differences
-
-    compared: dict[str, pl.DataFrame] = {}
-    for row in outcome.with_verdict("regressed"):
-        name = row["baseline_run"]
-        outcome.notes += [
-            note for note in differences(runs[name], runs[outcome.run]) if note not in outcome.notes
-        ]
-        if row["model"] is None:
-            continue
-        if name not in compared:
-            compared[name] = changes(runs[name], runs[outcome.run])
-        parts = compared[name].filter(model=row["model"])
-        outcome.comparisons.append((name, parts))
+    regressed = [row for row in outcome.with_verdict("regressed") if row["model"]]
+    comparisons = {
+        name: compared(runs[name], runs[outcome.run])
+        for name in {row["baseline_run"] for row in regressed}
+    }
+    for row in regressed:
+        comparison = comparisons[row["baseline_run"]].of_model(row["model"])
+        outcome.comparisons.append((row["baseline_run"], comparison))
+        causes = comparison.parts.filter(pl.col("change_ns") > 0).head(_NAMED_CAUSES)
         row["causes"] = "; ".join(
             f"{subject_of(part)}: {part['cause']}, {signed(part['change_ns'])}"
-            for part in parts.filter(parts["change_ns"] > 0).head(_NAMED_CAUSES).to_dicts()
+            for part in causes.to_dicts()
         )
 
 

@@ -1,22 +1,21 @@
 """`pipeline compare`."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+
+import polars as pl
 
 from pipeline.errors import PipelineError, UsageError
+from pipeline.history.nights import series_of, stepless
 from pipeline.messages import log
-from pipeline.nightly.history import damage_of, series_of, stepless
-from pipeline.nightly.prose import Block, as_text, comparison_blocks
+from pipeline.nightly.differences import differences
+from pipeline.nightly.prose import Comparison, as_text, listed
 from pipeline.output.rows import Destination
 from pipeline.query.reading import read_store
 from pipeline.query.session import Session
 from pipeline.store.folder import StorePath
 from pipeline.store.manifest import Manifest
 from pipeline.store.selection import Run, select_run
-
-if TYPE_CHECKING:
-    import polars as pl
 
 SPLITS = ("op-type", "op", "shape")
 _SHOWN_CAUSES = 10
@@ -34,7 +33,7 @@ def compare(
     format: str | None = None,
     output: str | os.PathLike[str] | None = None,
     store: StorePath = None,
-) -> "pl.DataFrame":
+) -> pl.DataFrame:
     """The change in each model's mean step from one run to another, in parts that add up to it.
 
     `top` is how many parts the forms for people show. The rows are always all of them.
@@ -45,39 +44,39 @@ def compare(
     if top is not None and top < 1:
         raise UsageError(f"--top must be 1 or more, not {top}.")
 
-    def read(manifests: list[Manifest]) -> tuple["pl.DataFrame", list[str]]:
+    def read(manifests: list[Manifest]) -> tuple[Comparison, list[str]]:
         old, young = (select_run(manifests, name, workload) for name in (base, new))
-        return changes(old, young, by, steps_from), differences(old, young)
+        return compared(old, young, by, steps_from), differences(old, young)
 
-    rows, notes = read_store(store, read)
-    if rows.is_empty():
+    comparison, notes = read_store(store, read)
+    models = comparison.parts["model"].unique().sort().to_list()
+    if not models:
         raise PipelineError(f"Neither '{base}' nor '{new}' has steps or ops to compare.")
     if model is not None:
-        if model not in rows["model"]:
-            known = ", ".join(rows["model"].unique().sort())
-            raise PipelineError(f"These runs have no model '{model}'. Choose from: {known}.")
-        rows = rows.filter(model=model)
+        if model not in models:
+            raise PipelineError(f"These runs have no model '{model}'. They have: {listed(models)}.")
+        comparison = comparison.of_model(model)
     if destination.is_for_people and destination.output:
-        blocks: list[Block] = [f"From the run '{base}' to the run '{new}'.", *notes]
-        blocks += comparison_blocks(rows, top or _SHOWN_CAUSES)
+        title = f"From the run '{base}' to the run '{new}'."
+        blocks = [title, *notes, *comparison.blocks(top or _SHOWN_CAUSES)]
         destination.write_text(as_text(blocks, destination))
     else:
         for note in notes:
             log.warning(note)
-        destination.write(rows)
-    return rows
+        destination.write(comparison.parts)
+    return comparison.parts
 
 
-def changes(
+def compared(
     base: Run, new: Run, by: str | None = None, steps_from: str | None = None
-) -> "pl.DataFrame":
+) -> Comparison:
     captures = list({each.capture_id: each for each in (*base.captures, *new.captures)}.values())
-    shares_steps = _models(base) & _models(new)
-    per_kernel = [] if steps_from else stepless(captures) if shares_steps else captures
+    # Runs with no steps in common can still be compared by their kernels.
+    per_kernel = stepless(captures) if _models(base) & _models(new) else captures
     variables = {
         "base_captures": _ids(base.captures),
         "new_captures": _ids(new.captures),
-        "per_kernel": _ids(per_kernel),
+        "per_kernel": [] if steps_from else _ids(per_kernel),
         "split_by": by,
     }
     with Session(captures, variables) as session:
@@ -85,48 +84,9 @@ def changes(
             from pipeline.reports.steps_from import use_steps
 
             use_steps(session, steps_from)
-        return session.rows("FROM comparison_changes")
-
-
-def differences(base: Run, new: Run) -> list[str]:
-    """What makes the two runs less than comparable."""
-    notes = []
-    for subject, values_of in _TRAITS.items():
-        old, young = (
-            " and ".join(sorted({str(each) for each in values_of(run) if each is not None}))
-            for run in (base, new)
+        return Comparison(
+            session.rows("FROM comparison_changes"), session.rows("FROM comparison_ranks")
         )
-        if old != young:
-            notes.append(
-                f"The runs differ in {subject}: {old or 'none'} in '{base.name}', "
-                f"{young or 'none'} in '{new.name}'."
-            )
-    return notes + [
-        f"The run '{run.name}' is incomplete, so its figures may be wrong. {damage[0]}"
-        for run in (base, new)
-        if (damage := damage_of(run))
-    ]
-
-
-def _fact(name: str) -> Callable[[Run], Iterator[object]]:
-    return lambda run: (each.capture[name] for each in run.captures)
-
-
-def _rank_count(run: Run) -> Iterator[int]:
-    yield len(set(_fact("rank")(run)) - {None}) or sum(map(bool, map(series_of, run.captures))) or 1
-
-
-def _sources(run: Run) -> Iterator[str]:
-    return (row["source"] for each in run.captures for row in series_of(each))
-
-
-_TRAITS: dict[str, Callable[[Run], Iterator[object]]] = {
-    "chip": _fact("chip"),
-    "profiling level": _fact("level"),
-    "CANN version": _fact("cann_version"),
-    "rank count": _rank_count,
-    "step source": _sources,
-}
 
 
 def _models(run: Run) -> set[str]:

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from pipeline.history.verdicts import INCOMPLETE
 from pipeline.nightly.outcome import Outcome, name_of, sentence
-from pipeline.nightly.verdicts import INCOMPLETE
 from pipeline.output.cells import inert
 
 _TAGS = {"regressed": "failure", "no history": "skipped", INCOMPLETE: "skipped"}

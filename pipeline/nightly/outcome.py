@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import polars as pl
-
-from pipeline.nightly.gate import LEAST_NIGHTS
-from pipeline.nightly.prose import Block, comparison_blocks
-from pipeline.nightly.verdicts import INCOMPLETE
+from pipeline.history.gate import LEAST_NIGHTS
+from pipeline.history.verdicts import INCOMPLETE
+from pipeline.nightly.prose import Block, Comparison
 from pipeline.output.cells import duration
 from pipeline.output.text import Grid
 from pipeline.store.manifest import Row
@@ -23,7 +21,7 @@ class Outcome:
     problems: list[str]
     """Why the run is incomplete."""
     notes: list[str] = field(default_factory=list)
-    comparisons: list[tuple[str, pl.DataFrame]] = field(default_factory=list)
+    comparisons: list[tuple[str, Comparison]] = field(default_factory=list)
     """For each model that regressed, a typical run of its baseline and the changes since."""
 
     def with_verdict(self, verdict: str) -> list[Row]:
@@ -51,9 +49,9 @@ class Outcome:
         yield from self.problems
         if not self.problems and self.rows:
             yield self._grid()
-        for baseline_run, changes in self.comparisons:
+        for baseline_run, comparison in self.comparisons:
             yield f"Causes, against '{baseline_run}', a typical run of the baseline:"
-            yield from comparison_blocks(changes, _SHOWN_CAUSES)
+            yield from comparison.blocks(_SHOWN_CAUSES)
         yield from self.notes
 
     def _grid(self) -> Grid:
@@ -62,15 +60,9 @@ class Outcome:
                 name_of(row),
                 row["verdict"],
                 duration(row["step_ns"] or row["kernel_ns"] or 0),
-                *(
-                    [
-                        duration(row["baseline_ns"]),
-                        f"{row['change_share']:+.1%}",
-                        f"{row['limit_share']:+.1%}",
-                    ]
-                    if row["baseline_ns"]
-                    else [""] * 3
-                ),
+                duration(row["baseline_ns"]) if row["baseline_ns"] else "",
+                _share(row["change_share"]),
+                _share(row["limit_share"]),
                 str(row["nights"]),
             ]
             for row in self.rows[:_SHOWN_FIGURES]
@@ -94,15 +86,17 @@ def sentence(row: Row) -> str:
     took = f"{name_of(row)} takes {duration(row['step_ns'] or row['kernel_ns'] or 0)}"
     if row["verdict"] == "no history":
         return f"{took}, and has too little history: {_history(row['nights'])}."
-    if not row["baseline_ns"]:
+    if row["limit_share"] is None:
         return f"{took}."
     return (
-        f"{took}, {row['change_share']:+.1%} against {duration(row['baseline_ns'])}, "
-        f"and the limit is {row['limit_share']:+.1%}."
+        f"{took}, {_share(row['change_share'])} against {duration(row['baseline_ns'])}, "
+        f"and the limit is {_share(row['limit_share'])}."
     )
 
 
+def _share(share: float | None) -> str:
+    return "" if share is None else f"{share:+.1%}"
+
+
 def _history(nights: int) -> str:
-    if nights >= LEAST_NIGHTS:
-        return f"too few of its {nights} earlier runs are at one level"
     return f"{nights} of the {LEAST_NIGHTS} complete earlier runs that are needed"

@@ -1,6 +1,7 @@
 """Comparisons for people: sentences and small tables, for the terminal or a pull request."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
@@ -38,25 +39,48 @@ def subject_of(row: Row) -> str:
     return f"{row['part']} in {row['op_type']}" if row["op_type"] else str(row["part"])
 
 
-def comparison_blocks(rows: pl.DataFrame, most_causes: int) -> Iterator[Block]:
-    for parts in rows.partition_by("model", maintain_order=True):
-        whole = parts.row(0, named=True)
-        model, base_ns, new_ns = whole["model"], whole["base_step_ns"], whole["new_step_ns"]
-        what = "the time of all kernels" if model == KERNELS else "the mean step"
-        if base_ns is None or new_ns is None:
-            side = "new" if base_ns is None else "base"
-            yield f"{model} is only in the {side} run, where {what} is {duration(base_ns or new_ns or 0)}."
-            continue
-        yield (
-            f"{model}: {what} went from {duration(base_ns)} to {duration(new_ns)}, "
-            f"{signed(new_ns - base_ns)}" + (f" ({new_ns / base_ns - 1:+.1%})." if base_ns else ".")
-        )
-        yield _causes(parts, most_causes)
-        for cause in ("new", "vanished"):
-            if names := list(map(subject_of, parts.filter(cause=cause).to_dicts())):
-                rest = len(names) - _MOST_NAMES
-                more = f" and {rest:,} more" * (rest > 0)
-                yield f"{cause.capitalize()}: {', '.join(names[:_MOST_NAMES])}{more}."
+def listed(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + f" and {rest:,} more" * (rest > 0)
+
+
+class Comparison(NamedTuple):
+    parts: pl.DataFrame
+    """The rows of sql/comparisons/changes.sql."""
+    odd_ranks: pl.DataFrame
+    """The rows of sql/comparisons/ranks.sql."""
+
+    def of_model(self, model: str) -> "Comparison":
+        return Comparison(*(rows.filter(model=model) for rows in self))
+
+    def blocks(self, most_causes: int) -> Iterator[Block]:
+        for parts in self.parts.partition_by("model", maintain_order=True):
+            yield from _model_blocks(parts, most_causes)
+            for odd in self.odd_ranks.filter(model=parts["model"][0]).to_dicts():
+                yield (
+                    f"Rank {odd['rank']} stands out: outside communication its step changed by "
+                    f"{signed(odd['change_ns'])}, and that of the others by "
+                    f"{signed(odd['usual_change_ns'])}."
+                )
+
+
+def _model_blocks(parts: pl.DataFrame, most_causes: int) -> Iterator[Block]:
+    model, base_ns, new_ns = parts.select("model", "base_step_ns", "new_step_ns").row(0)
+    what = "the time of all kernels" if model == KERNELS else "the mean step"
+    if base_ns is None or new_ns is None:
+        side, time_ns = ("new", new_ns) if base_ns is None else ("base", base_ns)
+        yield f"{model} is only in the {side} run, where {what} is {duration(time_ns)}."
+        return
+    share = f" ({new_ns / base_ns - 1:+.1%})" if base_ns else ""
+    yield (
+        f"{model}: {what} went from {duration(base_ns)} to {duration(new_ns)}, "
+        f"{signed(new_ns - base_ns)}{share}."
+    )
+    if len(changed := parts.filter(pl.col("cause") != "unchanged")):
+        yield _causes(changed, most_causes)
+    for cause in ("new", "vanished"):
+        if names := list(map(subject_of, parts.filter(cause=cause).to_dicts())):
+            yield f"{cause.capitalize()}: {listed(names)}."
 
 
 def _causes(parts: pl.DataFrame, most: int) -> Grid:

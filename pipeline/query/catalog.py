@@ -11,6 +11,7 @@
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -78,6 +79,17 @@ def sql_files() -> dict[str, SqlFile]:
     return {file.view: file for file in files}
 
 
+def public_files() -> list[SqlFile]:
+    """Those that users are shown. The others serve one command, and need its variables."""
+    return [*files_in("views").values(), *files_in("reports").values()]
+
+
+@cache
+def macro_files() -> dict[str, SqlFile]:
+    """sql/x.sql defines the macro x."""
+    return {path.stem: SqlFile(path) for path in SQL_FOLDER.glob("*.sql")}
+
+
 def files_in(folder: str) -> dict[str, SqlFile]:
     """By the name that is typed."""
     return {file.name: file for file in sql_files().values() if file.path.parent.name == folder}
@@ -86,3 +98,20 @@ def files_in(folder: str) -> dict[str, SqlFile]:
 def names_in(query: str) -> set[str]:
     """Every word of a query that could be a view's name."""
     return set(re.findall(r"\w+", re.sub(r"(?m)^\s*--.*", "", query).lower()))
+
+
+def with_dependencies(names: Iterable[str]) -> list[str]:
+    """The names and all that their files name, each after those that it needs."""
+    ordered: list[str] = []
+    seen: set[str] = set()
+
+    def visit(wanted: Iterable[str]) -> None:
+        for name in sorted(wanted):
+            if name not in seen:
+                seen.add(name)
+                if file := sql_files().get(name):
+                    visit(names_in(file.text))
+                ordered.append(name)
+
+    visit(names)
+    return ordered

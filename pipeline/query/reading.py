@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from pipeline.errors import PipelineError
 from pipeline.store.folder import Store, StorePath
-from pipeline.store.manifest import DamagedStoreError, Manifest
+from pipeline.store.manifest import Manifest
 
 Result = TypeVar("Result")
 
@@ -20,23 +19,23 @@ def read_store(store: StorePath, read: Callable[[list[Manifest]], Result]) -> Re
         manifests = opened.manifests()
         try:
             return read(manifests)
-        except PipelineError:
-            raise
         except Exception as error:
             current = {folders[-1] for folders in opened.generations().values()}
             if all(each.folder in current for each in manifests):
-                _name_damaged_file(manifests, error)
+                if _may_be_damage(error):
+                    for each in manifests:
+                        each.require_sound()
                 raise
 
 
-def _name_damaged_file(manifests: list[Manifest], error: Exception) -> None:
+def _may_be_damage(error: Exception) -> bool:
+    """Whether it is worth reading the whole store to name a damaged file."""
     import duckdb
 
-    if isinstance(error, duckdb.ParserException | duckdb.CatalogException):
-        return
-    for manifest in manifests:
-        if damaged := manifest.damaged_files(reads_contents=True):
-            raise DamagedStoreError(
-                f"{damaged[0]} is damaged or missing. Repair it with `pipeline ingest --force "
-                f"{manifest.capture['path']}`, or delete the folder {manifest.folder}."
-            ) from error
+    of_the_query = (
+        duckdb.ParserException,
+        duckdb.CatalogException,
+        duckdb.BinderException,
+        duckdb.DataError,
+    )
+    return isinstance(error, duckdb.Error) and not isinstance(error, of_the_query)

@@ -3,22 +3,30 @@
 import glob
 import json
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 import duckdb
 
 from pipeline.query.borrowing import Borrowing
-from pipeline.query.catalog import SQL_FOLDER, names_in, sql_files
-from pipeline.schema import TABLES, Table
-from pipeline.store.acceptances import acceptances_of
-from pipeline.store.manifest import Manifest
+from pipeline.query.catalog import (
+    macro_files,
+    names_in,
+    public_files,
+    sql_files,
+    with_dependencies,
+)
+from pipeline.query.computed import COLUMN_DOCS as COLUMN_DOCS
+from pipeline.query.computed import COMPUTED, column_docs
+from pipeline.schema import TABLES, Column, Table
+from pipeline.store.manifest import Manifest, Row
 
 if TYPE_CHECKING:
     import polars as pl
 
-COLUMN_DOCS = "column_docs"
+_MOST_VERIFIED_BYTES = 1 << 30
+"""Of one table. Beyond this, hashing every column would take far longer than most queries."""
 _CATALOG_WORDS = (
     "information_schema",
     "duckdb_",
@@ -57,7 +65,7 @@ class Session:
                 "temp_directory": f"{tempfile.gettempdir()}/pipeline-{uuid4().hex}",
             }
         )
-        self.connection.execute("SET enable_progress_bar = false")
+        self.connection.execute("SET enable_progress_bar = false; CREATE SCHEMA manifests")
         self.set_variables(variables)
 
     def __enter__(self) -> Self:
@@ -73,9 +81,12 @@ class Session:
     def relation(self, query: str) -> duckdb.DuckDBPyRelation | None:
         """The result of the last statement, not yet fetched; None if it gives no rows."""
         words = names_in(query)
+        for name in with_dependencies(words):
+            if name in TABLES and name not in self._made:
+                self._verify(name)
+            self._make(name)
         if any(word.startswith(_CATALOG_WORDS) for word in words):
-            self._make_all()
-        self._make(words)
+            self._make_catalog()
         return self.connection.sql(query)
 
     def rows(self, query: str) -> "pl.DataFrame":
@@ -102,37 +113,38 @@ class Session:
         self._create_view(TABLES[table], f"(SELECT {given} FROM given_{table})")
         self._made.add(table)
 
-    def _make(self, names: set[str]) -> None:
-        for name in sorted(names):
-            if name in self._made:
-                continue
-            self._made.add(name)
-            if name in TABLES:
-                table = TABLES[name]
-                stored = self._stored_rows(table)
-                self._create_view(table, self._borrowing.applied(table, stored, self.connection))
-            elif name == "hash_id":
-                self.connection.execute((SQL_FOLDER / "hash_id.sql").read_text(encoding="utf-8"))
-            elif file := sql_files().get(name):
-                self._make(names_in(file.text))
-                self.connection.execute(f"CREATE VIEW {name} AS {file.text}")
-            elif name == "judged_runs":
-                from pipeline.nightly.verdicts import COLUMNS, judged_runs
+    def _make(self, name: str) -> None:
+        if name in self._made:
+            return
+        if table := TABLES.get(name):
+            stored = self._stored_rows(table)
+            self._create_view(table, self._borrowing.applied(table, stored, self.connection))
+        elif computed := COMPUTED.get(name):
+            self._load_json(name, computed.columns, computed.rows(self.captures))
+        elif file := sql_files().get(name):
+            self.connection.execute(f"CREATE VIEW {name} AS {file.text}")
+        elif macro := macro_files().get(name):
+            self.connection.execute(macro.text)
+        self._made.add(name)
 
-                ((min_change,),) = self.connection.sql(
-                    "SELECT getvariable('min_change')"
-                ).fetchall()
-                self._load_json(name, COLUMNS, list(judged_runs(self.captures, min_change)))
-            elif name == COLUMN_DOCS:
-                self._load_json(name, dict.fromkeys(_DOC_FIELDS, "VARCHAR"), _column_docs())
-
-    def _make_all(self) -> None:
-        self._make({*TABLES, *sql_files(), COLUMN_DOCS})
+    def _make_catalog(self) -> None:
+        views = (each.view for each in public_files())
+        for name in with_dependencies([*TABLES, *COMPUTED, *macro_files(), *views]):
+            self._make(name)
         comments = (
-            f'COMMENT ON COLUMN {row["table_name"]}."{row["column_name"]}" IS {literal(row["meaning"])};'
-            for row in _column_docs()
+            f'COMMENT ON COLUMN {row["table_name"]}."{row["column_name"]}" '
+            f"IS {literal(row['meaning'])};"
+            for row in column_docs()
+            if row["column_name"] != "*"
         )
         self.connection.execute("".join(comments))
+
+    def _verify(self, table: str) -> None:
+        """A flipped bit in a Parquet page seldom gives an error, but a wrong number."""
+        sizes = (each.files[name][0] for each in self.captures for name in each.file_names(table))
+        if sum(sizes) <= _MOST_VERIFIED_BYTES:
+            for capture in self.captures:
+                capture.require_sound(table)
 
     def _create_view(self, table: Table, source: str) -> None:
         columns = ", ".join(f"{each.formula or each.name} AS {each.name}" for each in table.columns)
@@ -141,47 +153,27 @@ class Session:
         )
 
     def _stored_rows(self, table: Table) -> str:
-        types = {column.name: column.type for column in table.stored_columns}
         if table.is_in_manifest:
-            rows = [
+            rows = (
                 row | {"capture_id": capture.capture_id}
                 for capture in self.captures
                 for row in capture.rows.get(table.name, ())
-            ]
-            self._load_json(f"stored_{table.name}", types, rows)
-            return f"stored_{table.name}"
-        if table.name == "acceptances":
-            self._load_json("stored_acceptances", types, acceptances_of(self.captures))
-            return "stored_acceptances"
-        paths = [str(path) for capture in self.captures for path in capture.paths(table.name)]
+            )
+            self._load_json(f"manifests.{table.name}", table.stored_columns, rows)
+            return f"manifests.{table.name}"
+        paths = [
+            f"{capture.folder}/{name}"
+            for capture in self.captures
+            for name in capture.file_names(table.name)
+        ]
         if not paths:
-            nulls = ", ".join(f"NULL::{type_} AS {name}" for name, type_ in types.items())
+            nulls = ", ".join(f"NULL::{each.type} AS {each.name}" for each in table.stored_columns)
             return f"(SELECT {nulls} WHERE false)"
         files = ", ".join(literal(glob.escape(path)) for path in paths)
         return f"read_parquet([{files}], hive_partitioning = false)"
 
-    def _load_json(
-        self, name: str, types: Mapping[str, str], rows: Sequence[Mapping[str, object]]
-    ) -> None:
+    def _load_json(self, name: str, columns: Iterable[Column], rows: Iterable[Row]) -> None:
         """JSON gets rows into DuckDB without the cost of importing Arrow."""
-        rows_text, structure = literal(json.dumps(rows)), literal(json.dumps([types]))
-        self.connection.execute(
-            f"CREATE TABLE {name} AS SELECT unnest(from_json({rows_text}, {structure}), max_depth := 2)"
-        )
-
-
-_DOC_FIELDS = ("table_name", "one_row_per", "column_name", "meaning")
-
-
-def _column_docs() -> list[dict[str, str]]:
-    of_tables = [
-        (table.name, table.grain, column.name, column.meaning)
-        for table in TABLES.values()
-        for column in table.columns
-    ]
-    of_files = [
-        (view, file.grain, name, meaning)
-        for view, file in sql_files().items()
-        for name, meaning in file.columns.items()
-    ]
-    return [dict(zip(_DOC_FIELDS, row, strict=True)) for row in of_tables + of_files]
+        structure = literal(json.dumps([{each.name: each.type for each in columns}]))
+        parsed = f"from_json({literal(json.dumps(list(rows)))}, {structure})"
+        self.connection.execute(f"CREATE TABLE {name} AS SELECT unnest({parsed}, max_depth := 2)")

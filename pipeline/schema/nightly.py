@@ -1,4 +1,4 @@
-"""Tables from which a run is judged against its history."""
+"""The table from which a run is judged against its history."""
 
 from pipeline.schema.table import DEVICE_ID, Column, Table
 
@@ -24,16 +24,4 @@ STEP_TIMES = Table(
     ),
     is_summary=True,
     is_in_manifest=True,
-)
-
-ACCEPTANCES = Table(
-    "acceptances",
-    "time that `pipeline accept` made a run the new level; capture_id is one of the run's",
-    (
-        Column("workload", "VARCHAR", "The run's workload at that time."),
-        Column("run", "VARCHAR", "The run's name at that time."),
-        Column("accepted_ns", "BIGINT", "When it was accepted, in Unix time."),
-        Column("reason", "VARCHAR", "Why, if a reason was given."),
-    ),
-    is_summary=True,
 )

@@ -1,8 +1,11 @@
 """capture.json: what a stored capture is, which files it has, and what it was made from."""
 
 import json
+import os
+import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +13,7 @@ from pipeline.errors import PipelineError
 
 FORMAT_VERSION = 1
 MANIFEST = "capture.json"
+_BLOCK_BYTES = 1 << 18
 
 Row = dict[str, Any]
 
@@ -32,7 +36,7 @@ class Manifest:
     input_head: tuple[int, str]
     """For a dump or log, its size and its own digest: by these it is known when it has grown."""
 
-    @property
+    @cached_property
     def capture_id(self) -> str:
         return self.folder.name.partition(".")[0]
 
@@ -50,11 +54,15 @@ class Manifest:
         return self.rows["captures"][0]
 
     def paths(self, table: str) -> list[Path]:
-        return [self.folder / name for name in self.files if table_of(name) == table]
+        return [self.folder / name for name in self.file_names(table)]
+
+    def file_names(self, table: str) -> list[str]:
+        prefix = f"{table}-"
+        return [name for name in self.files if name.startswith(prefix)]
 
     def save(self) -> None:
-        content = {"format_version": FORMAT_VERSION} | vars(self)
-        del content["folder"]
+        saved = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        content = {"format_version": FORMAT_VERSION} | saved
         (self.folder / MANIFEST).write_text(json.dumps(content))
 
     @staticmethod
@@ -72,14 +80,30 @@ class Manifest:
             ) from error
         return manifest
 
-    def damaged_files(self, *, reads_contents: bool) -> list[Path]:
-        def is_sound(path: Path, size: int, digest: str) -> bool:
-            if not path.is_file() or path.stat().st_size != size:
-                return False
-            return not reads_contents or digest_of([path]) == digest
+    def damaged_files(self, *, reads_contents: bool, table: str | None = None) -> list[str]:
+        """Paths are text here, since a year of captures has a hundred thousand files."""
+        names = self.files if table is None else self.file_names(table)
+        paths = ((f"{self.folder}/{name}", *self.files[name]) for name in names)
+        return [
+            path
+            for path, size, digest in paths
+            if not _is_sound(path, size, digest if reads_contents else None)
+        ]
 
-        paths = {self.folder / name: recorded for name, recorded in self.files.items()}
-        return [path for path, recorded in paths.items() if not is_sound(path, *recorded)]
+    def require_sound(self, table: str | None = None) -> None:
+        if damaged := self.damaged_files(reads_contents=True, table=table):
+            raise DamagedStoreError(
+                f"{damaged[0]} is damaged or missing. Repair it with `pipeline ingest --force "
+                f"{shlex.quote(self.capture['path'])}`, or delete the folder {self.folder}."
+            )
+
+
+def _is_sound(path: str, size: int, digest: str | None) -> bool:
+    try:
+        has_size = os.stat(path).st_size == size  # noqa: PTH116
+        return has_size and (digest is None or digest_of([path], size) == digest)
+    except FileNotFoundError:
+        return False
 
 
 def table_of(file_name: str) -> str:
@@ -94,15 +118,15 @@ def require_known_version(version: int, path: Path) -> None:
         )
 
 
-def digest_of(paths: Iterable[Path], limit: int | None = None) -> str:
+def digest_of(paths: Iterable[str | Path], limit: int | None = None) -> str:
     """A hash of the files' bytes, or of the first `limit` bytes of each."""
     import xxhash
 
-    digest, buffer = xxhash.xxh3_128(), memoryview(bytearray(1 << 18))
+    digest = xxhash.xxh3_128()
     for path in paths:
-        left = path.stat().st_size if limit is None else limit
-        with path.open("rb", buffering=0) as file:
-            while size := file.readinto(buffer[:left]):
-                digest.update(buffer[:size])
-                left -= size
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            left = os.fstat(file.fileno()).st_size if limit is None else limit
+            while left and (block := file.read(min(left, _BLOCK_BYTES))):
+                digest.update(block)
+                left -= len(block)
     return digest.hexdigest()

@@ -17,7 +17,7 @@ class Run:
 
     @property
     def start_ns(self) -> int:
-        """When it was captured. A log or dump with only a file time does not move a profiled run."""
+        """When it was captured. A log or dump with only a file time does not move it."""
         timed = [each for each in self.captures if each.capture["kind"] == "msprof"]
         return min(int(each.capture["start_ns"]) for each in timed or self.captures)
 

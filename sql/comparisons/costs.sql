@@ -19,14 +19,7 @@ WITH of_operators AS (
     ON (costs.capture_id, costs.device_id, costs.source, costs.model_id)
     IS NOT DISTINCT FROM (series.capture_id, series.device_id, series.source, series.model_id)
   UNION ALL
-  SELECT
-    side,
-    '(kernels)',
-    capture_id,
-    operator_id,
-    op_count,
-    round(steady_ns / steady_count * op_count)::BIGINT AS usual_ns,
-    usual_ns
+  SELECT side, '(kernels)', capture_id, operator_id, op_count, usual_ns, usual_ns
   FROM comparison_kernel_times
   JOIN comparison_sides USING (capture_id)
   WHERE is_per_kernel

@@ -7,10 +7,12 @@
 --   op_count: All its launches.
 --   steady_count: Its launches after the first, or the first if that is the only one.
 --   steady_ns: The sum of their durations.
+--   usual_ns: The time of all its launches, had the first been like the others.
 SELECT
   capture_id,
   operator_id,
   op_count,
   greatest(op_count - 1, 1) AS steady_count,
-  op_time_ns - if(op_count > 1, first_duration_ns, 0) AS steady_ns
+  op_time_ns - if(op_count > 1, first_duration_ns, 0) AS steady_ns,
+  round(steady_ns / steady_count * op_count)::BIGINT AS usual_ns
 FROM operator_times

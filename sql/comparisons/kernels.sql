@@ -1,21 +1,29 @@
--- The time of each kernel in each run, which is what `pipeline check` judges where steps are lacking.
--- One row per run, op name and shapes.
+-- The time of each kernel in each run, which `pipeline check` judges where steps are lacking.
+-- One row per run, op name, shapes and data types.
 --
 -- Columns:
---   workload: The series of comparable runs.
 --   run: The run.
 --   kernel: The op's name, with its input shapes and types if they are known.
+--   op_type: The op type, or else the name.
+--   is_communication: Whether it is a collective.
 --   mean_ns: The mean duration of its launches after the first.
+--   total_ns: The time of all its launches, the first counted like the others.
+WITH named AS (
+  SELECT
+    *,
+    coalesce(if(is_communication, op_type, name), op_type, name, 'unnamed') AS label
+  FROM operators
+)
+
 SELECT
-  workload,
   run,
-  concat_ws(
-    ' ', coalesce(operators.name, op_type, 'unnamed'), '[' || input_shapes || ']', input_dtypes
-  ) AS kernel,
-  sum(steady_ns) / sum(steady_count) AS mean_ns
+  concat_ws(' ', label, '[' || input_shapes || ']', input_dtypes) AS kernel,
+  min(coalesce(op_type, label)) AS op_type,
+  bool_or(is_communication) AS is_communication,
+  sum(steady_ns) / sum(steady_count) AS mean_ns,
+  sum(usual_ns)::BIGINT AS total_ns
 FROM comparison_kernel_times
-JOIN operators USING (capture_id, operator_id)
+JOIN named USING (capture_id, operator_id)
 JOIN captures USING (capture_id)
--- A collective is timed by the slowest rank's arrival, not by its own work.
-WHERE NOT is_communication
-GROUP BY ALL
+GROUP BY run, kernel
+ORDER BY run, kernel

@@ -9,9 +9,17 @@
 --   source: What marks the steps.
 --   model_id: The model.
 --   step_count: The steps.
+--   compute_ns: The sum of their compute time.
 --   idle_ns: The sum of their idle time.
 WITH series AS (
-  SELECT capture_id, device_id, source, model_id, count(*) AS step_count, sum(idle_ns) AS idle_ns
+  SELECT
+    capture_id,
+    device_id,
+    source,
+    model_id,
+    count(*) AS step_count,
+    sum(compute_ns) AS compute_ns,
+    sum(idle_ns) AS idle_ns
   FROM steps
   WHERE NOT is_warmup
     AND coalesce(source = getvariable('step_source'), is_best OR model_id IS NOT NULL)

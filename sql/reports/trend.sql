@@ -61,7 +61,7 @@ changes AS (
     END AS level_change
   FROM judged_runs
   WHERE verdict != 'incomplete'
-  WINDOW nights AS (PARTITION BY workload, model ORDER BY position)
+  WINDOW nights AS (PARTITION BY workload, model ORDER BY run_number)
 )
 
 SELECT
@@ -83,4 +83,4 @@ JOIN runs USING (workload, run)
 JOIN means USING (workload, run, model)
 LEFT JOIN changes USING (workload, run, model)
 WHERE getvariable('model') IS NULL OR is_chosen
-ORDER BY workload, position, model
+ORDER BY workload, run_number, model

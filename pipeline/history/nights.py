@@ -1,37 +1,41 @@
-"""The runs of a workload, put through the gate in order. Nothing is kept between calls."""
+"""The runs of a workload, put through the gate in order. Incomplete runs teach it nothing."""
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from pipeline.nightly.gate import LEAST_NIGHTS, Gate, Judgement
+from pipeline.history.gate import LEAST_NIGHTS, Gate, Judgement
 from pipeline.store.acceptances import acceptances_of
 from pipeline.store.manifest import Manifest, Row
 from pipeline.store.selection import Run
+
+Member = TypeVar("Member")
 
 HARMLESS_WARNINGS = {
     "borrowed_host_clock",
     "colliding_strings",
     "doubtful_strings",
     "garbled_names",
+    "impossible_counters",
     "ops_without_description",
     "unnamed_records",
+    "unplaced_counters",
     "unresolved_ids",
     "unusable_names",
 }
 """These cost a name or a detail, and no device time. Any other makes a run incomplete."""
 
-Times = Mapping[str, float]
-
 
 @dataclass(frozen=True)
 class Night:
     run: Run
+    is_accepted: bool
     damage: list[str]
     """What was lost from its captures."""
     gaps: list[str]
     """The ranks and models that its baseline has and it lacks."""
-    times: Times
+    times: Mapping[str, float]
     """The step time of each model."""
     judgements: dict[str, Judgement]
 
@@ -42,29 +46,26 @@ class Night:
 
 def judge_runs(runs: Sequence[Run], min_change: float) -> Iterator[Night]:
     """`runs` are of one workload, the oldest first."""
-    accepted = accepted_runs(runs)
-    gate, roster = Gate(min_change), _Roster()
+    acceptances = acceptances_of([each for run in runs for each in run.captures])
+    accepted = {row["capture_id"] for row in acceptances}
+    gate, roster = Gate(min_change), Roster[_Part]()
     for run in runs:
         damage, parts, times = damage_of(run), _parts(run), _step_times(run)
-        is_accepted = run.name in accepted and not damage
+        is_accepted = not damage and any(each.capture_id in accepted for each in run.captures)
         if is_accepted:
-            roster = _Roster()
-        gaps, judgements = roster.lacking(parts), {}
+            roster = Roster()
+        gaps, judgements = _in_words(roster.lacking(parts)), {}
         if not damage and not gaps:
             roster.add(parts)
             judgements = gate.add(run.name, times, is_accepted=is_accepted)
-        yield Night(run, damage, gaps, times, judgements)
-
-
-def accepted_runs(runs: Sequence[Run]) -> set[str]:
-    captures = [each for run in runs for each in run.captures]
-    capture_ids = {row["capture_id"] for row in acceptances_of(captures)}
-    return {each.capture["run"] for each in captures if each.capture_id in capture_ids}
+        yield Night(run, is_accepted, damage, gaps, times, judgements)
 
 
 def damage_of(run: Run) -> list[str]:
-    """Why the run's times cannot be trusted. A log beside the captures adds no times."""
-    timed = [each for each in run.captures if each.capture["kind"] != "log"]
+    """Why the run's times cannot be trusted. A log without ops adds no times, and so no doubt."""
+    timed = [
+        each for each in run.captures if each.capture["kind"] != "log" or each.capture["op_count"]
+    ]
     damage = [
         f"{each.capture['name']}: {row['message']} ({row['code']})."
         for each in timed
@@ -103,28 +104,31 @@ def _parts(run: Run) -> set[_Part]:
     for capture in run.captures:
         rank, series = capture.capture["rank"], series_of(capture)
         parts |= {(row["model"], None) for row in series}
-        if rank is not None:
-            parts |= {(each, f"rank {rank}") for each in (None, *(row["model"] for row in series))}
-        else:
+        if rank is None:
             unranked += len({row["device_id"] for row in series})
+        elif series or capture.capture["op_count"]:
+            parts |= {(each, f"rank {rank}") for each in (None, *(row["model"] for row in series))}
     # Which devices a job gets may differ by night, but not how many.
     return parts | {(None, f"steps on {count} devices") for count in range(2, unranked + 1)}
 
 
-class _Roster:
+def _in_words(lacking: set[_Part]) -> list[str]:
+    return sorted(
+        " on ".join(filter(None, (model and f"the model '{model}'", rank)))
+        for model, rank in lacking
+        if not (model and rank and {(model, None), (None, rank)} & lacking)
+    )
+
+
+class Roster(Generic[Member]):
     """What most of the latest complete nights had. A visitor of one night is not missed."""
 
     def __init__(self) -> None:
-        self._nights: deque[set[_Part]] = deque(maxlen=LEAST_NIGHTS)
+        self._nights: deque[set[Member]] = deque(maxlen=LEAST_NIGHTS)
 
-    def add(self, parts: set[_Part]) -> None:
-        self._nights.append(parts)
+    def add(self, members: set[Member]) -> None:
+        self._nights.append(members)
 
-    def lacking(self, parts: set[_Part]) -> list[str]:
-        absences = Counter(part for night in self._nights for part in night - parts)
-        lacking = {part for part, count in absences.items() if 2 * count > len(self._nights)}
-        return sorted(
-            " on ".join(filter(None, (model and f"the model '{model}'", rank)))
-            for model, rank in lacking
-            if not (model and rank and {(model, None), (None, rank)} & lacking)
-        )
+    def lacking(self, members: set[Member]) -> set[Member]:
+        absences = Counter(each for night in self._nights for each in night - members)
+        return {each for each, count in absences.items() if 2 * count > len(self._nights)}

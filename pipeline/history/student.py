@@ -1,4 +1,4 @@
-"""Student's t distribution. With whole degrees of freedom it is a finite sum, and needs no SciPy."""
+"""Student's t distribution. With whole degrees of freedom it is a finite sum."""
 
 import math
 from functools import cache
