@@ -30,7 +30,8 @@ def records_at(
     if not len(offsets):
         return np.empty(0, record)
     windows = np.lib.stride_tricks.sliding_window_view(data, record.itemsize)
-    return windows[offsets].reshape(-1).view(record)
+    records: Records = windows[offsets].reshape(-1).view(record)
+    return records
 
 
 def row_hashes(rows: NDArray[Any]) -> NDArray[np.uint64]:

@@ -1,4 +1,4 @@
-"""Tables of what else is recorded about ops and tasks: fusions, copies, memory and AI CPU phases."""
+"""Tables of what else is known of ops and tasks: fusions, copies, memory and AI CPU phases."""
 
 from pipeline.schema.table import (
     DEVICE_ID,

@@ -111,6 +111,7 @@ COLLECTIVES = Table(
         Column("is_relay", "BOOLEAN", "Whether it borrowed another device's link."),
         Column("is_retry", "BOOLEAN", "Whether it was run again after a fault."),
         *INTERVAL,
+        Column("exposed_ns", "BIGINT", "The part of it in which the device computed nothing."),
     ),
 )
 

@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from pipeline.schema import TABLES
 from pipeline.query.session import Session
+from pipeline.schema import TABLES
 from pipeline.store.folder import Store
 from tests.damage.harm import assert_nothing_invented, contents, harm_at_random, reslice
 from tests.support import ingest_anyway, shared, writable_copy

@@ -11,10 +11,13 @@ from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.details.copies import read_copy_calls
 from pipeline.formats.msprof.details.fusions import write_fusions
 from pipeline.formats.msprof.details.memory import write_memory
-from pipeline.formats.msprof.device.scheduler import SchedulerTrack
+from pipeline.formats.msprof.device import scheduler
 from pipeline.formats.msprof.host import tracks
 from pipeline.formats.msprof.host.dictionaries import Dictionaries
-from pipeline.formats.msprof.host.framework import read_profiler_steps
+from pipeline.formats.msprof.host.framework import (
+    read_profiler_steps,
+    report_unread_framework_files,
+)
 from pipeline.formats.msprof.host.header import HostFiles
 from pipeline.formats.msprof.host.tensors import TensorLists
 from pipeline.formats.msprof.join.api_calls import IS_MODEL_LOAD, api_call_rows
@@ -65,10 +68,11 @@ def decode(folder: Path, decoded: Decoded) -> None:
     marks = []
     for device in metadata.devices:
         files = DataFolder(device.folder, decoded.findings)
-        track = SchedulerTrack.read(files, device, metadata.chip)
+        track = scheduler.SchedulerTrack.read(files, device, metadata.chip)
         write_device(track, launches, kinds, copy_calls, is_expanded, context)
         if len(step_marks := track.step_marks(metadata.chip)):
-            add_iterations(step_marks, context, device)
+            lacks_ops = host.folder.has_damage() or files.has_damage(besides=scheduler.KIND)
+            add_iterations(step_marks, context, device, lacks_ops)
             marks.append(stamp_marks(step_marks, device))
         files.report_unread()
 
@@ -78,6 +82,7 @@ def decode(folder: Path, decoded: Decoded) -> None:
     decoded.stamps = stamp_rows(marks, context)
     decoded.host_steps = read_profiler_steps(folder, metadata)
     host.folder.report_unread()
+    report_unread_framework_files(folder, decoded.findings)
 
 
 def _read_host(context: Context) -> tuple[Launches, pl.DataFrame, pl.DataFrame]:

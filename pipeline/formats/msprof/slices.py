@@ -63,6 +63,22 @@ class Block:
     is_unaging: bool
 
 
+@dataclass(frozen=True)
+class Run:
+    """Slices with no bytes missing between them."""
+
+    files: list[Path]
+    is_unaging: bool
+    begins_stream: bool
+    """Whether its bytes are counted from the stream's first, with none added on the way."""
+    ends_stream: bool
+    """Whether its last byte is the last that the collector wrote."""
+
+    @property
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in self.files)
+
+
 class DataFolder:
     """A `data` folder. A kind is a file name less its ageing prefix, device number and slice."""
 
@@ -74,6 +90,7 @@ class DataFolder:
         )
         self._unread: set[str] = set()
         self._damaged: set[str] = set()
+        self._resized: set[str] = set()
         self._names = {path.name for path in (side / "data").glob("*")}
         for name in sorted(self._names, reverse=True):  # "unaging" comes first: it is older.
             if match := _SLICE.fullmatch(name.removesuffix(".done")):
@@ -89,8 +106,12 @@ class DataFolder:
     def is_empty(self) -> bool:
         return not self._streams
 
-    def has_damage(self) -> bool:
-        return bool(self._damaged)
+    def has_damage(self, besides: str = "") -> bool:
+        return bool(self._damaged - {besides})
+
+    def has_unplaced_loss(self, kind: str) -> bool:
+        """Whether a file of this kind has the wrong size, which does not say where records went."""
+        return kind in self._resized
 
     def is_damaged(self, kind: str) -> bool:
         """Whether records of this kind, as far as it has been read, are known to be lost."""
@@ -107,19 +128,19 @@ class DataFolder:
             self._findings.add(UNREAD_FILES, 1, kind)
 
     def blocks(self, kind: str, record: np.dtype[np.void], magic: int) -> Iterator[Block]:
-        """The records whose `magic` field is right, a few megabytes at a time; one block at least."""
+        """The records whose `magic` is right, a few megabytes at a time; one block at least."""
         losses = 0
-        for is_unaging, files in self.runs(kind):
-            framer, run = Framer(record, magic), _Concatenation(files)
-            for records, lost_before in framer.frame(run.fill, min(run.size + 1, READ_BYTES)):
-                yield Block(records, lost_before + np.int32(losses), is_unaging)
+        for run in self.runs(kind):
+            framer, fill = Framer(record, magic), _Concatenation(run.files).fill
+            for records, lost_before in framer.frame(fill, min(run.size + 1, READ_BYTES)):
+                yield Block(records, lost_before + np.int32(losses), run.is_unaging)
             losses += framer.losses + 1
             self.report(DAMAGED_RECORDS, framer.skipped_records, kind)
         yield Block(np.empty(0, record), np.empty(0, np.int32), False)
 
     def contents(self, kind: str) -> list[bytes]:
         """The bytes of each unbroken run of slices, for small files without fixed records."""
-        return [b"".join(path.read_bytes() for path in files) for _, files in self.runs(kind)]
+        return [b"".join(path.read_bytes() for path in run.files) for run in self.runs(kind)]
 
     def head(self, kind: str, size: int) -> bytes:
         """The first bytes of a kind, to tell its layout by."""
@@ -132,7 +153,7 @@ class DataFolder:
         count = _Concatenation([path for path in slices if path.name in self._names]).fill(head)
         return bytes(head[:count])
 
-    def runs(self, kind: str) -> Iterator[tuple[bool, list[Path]]]:
+    def runs(self, kind: str) -> Iterator[Run]:
         """The slices of a kind in order, split wherever bytes are missing between two of them."""
         self._unread.discard(kind)
         for stream, slices in self._streams.get(kind, {}).items():
@@ -140,25 +161,31 @@ class DataFolder:
             first = min(present, default=0)
             self.report(AGED_OUT, first, kind)
             self.report(MISSING_SLICES, max(slices) + 1 - first - len(present), kind)
-            run: list[Path] = []
+            files: list[Path] = []
             for number, path in present.items():
-                run.append(path)
-                if not self._is_whole(path, kind) or number + 1 not in present:
-                    yield stream.startswith("unaging"), run
-                    run = []
+                files.append(path)
+                growth = self._growth(path, kind)
+                if growth or number + 1 not in present:
+                    begins = len(files) == number + 1 and (growth or 0) <= 0
+                    ends = number == max(slices) and growth == 0
+                    yield Run(files, stream.startswith("unaging"), begins, ends)
+                    files = []
 
-    def _is_whole(self, path: Path, kind: str) -> bool:
+    def _growth(self, path: Path, kind: str) -> int | None:
+        """How much larger a file is than the collector recorded; None if that is not known."""
         if f"{path.name}.done" not in self._names:
             # Some copies leave out every sidecar, which says nothing about how profiling ended.
             has_sidecars = any(name.endswith(".done") for name in self._names)
             self._findings.add(INTERRUPTED, has_sidecars, f"{path.name} was never closed")
-            return True
+            return None
         with suppress(OSError):
             recorded = re.match(rb"filesize:(\d{1,18})\s", Path(f"{path}.done").read_bytes())
-            if recorded and int(recorded[1]) != path.stat().st_size:
-                self.report(WRONG_FILE_SIZE, 1, kind)
-                return False
-        return True
+            if recorded:
+                if growth := path.stat().st_size - int(recorded[1]):
+                    self.report(WRONG_FILE_SIZE, 1, kind)
+                    self._resized.add(kind)
+                return growth
+        return None
 
 
 class _Concatenation:
@@ -167,7 +194,6 @@ class _Concatenation:
     def __init__(self, files: list[Path]) -> None:
         self._files = deque(files)
         self._offset = 0
-        self.size = sum(path.stat().st_size for path in files)
 
     def fill(self, buffer: memoryview) -> int:
         """Read until the buffer is full or the files end, and return how much was read."""

@@ -24,24 +24,27 @@ FASTEST_MHZ = 9000
 class CoreClock:
     change_ticks: Ints
     mhz: NDArray[np.float64]
-    """The nominal rate, NaN if none is recorded, and then the rate from each change on."""
+    """The nominal rate, and then the rate from each change on; NaN where it is not known."""
 
     @staticmethod
     def read(folder: DataFolder, device: Device, is_logged: bool) -> "CoreClock":
         ticks, rates = [np.empty(0, np.int64)], [np.empty(0, np.uint32)]
         for kind in (OLD_KIND, KIND) if is_logged else ():
             for records in read_unframed(folder, kind, CLOCK_CHANGES):
-                if kind == KIND:
-                    records = records[records["subject"] == _FREQUENCY]
                 count, slots = records["count"][:, None], records["slots"]
                 is_used = np.arange(_SLOT_COUNT) < count
-                is_damaged = (count > _SLOT_COUNT) | is_used & (slots["mhz"] > FASTEST_MHZ)
+                if kind == KIND:
+                    is_used &= records["subject"][:, None] == _FREQUENCY
+                is_impossible = (slots["mhz"] > FASTEST_MHZ) | (slots["time"] <= 0)
+                is_damaged = (count == 0) | (count > _SLOT_COUNT) | is_used & is_impossible
                 folder.report(DAMAGED_RECORDS, int(is_damaged.any(axis=1).sum()), kind)
                 ticks.append(slots["time"][is_used])
                 rates.append(slots["mhz"][is_used])
         tick, rate = np.concatenate(ticks), np.concatenate(rates)
-        # With a change lost or left blank, the rate before it would be believed for too long.
-        if not rate.all() or folder.is_damaged(KIND) or folder.is_damaged(OLD_KIND):
+        if folder.is_damaged(KIND) or folder.is_damaged(OLD_KIND):
+            # With a change lost, the rate before it would be believed for too long.
+            return CoreClock(tick[:0], np.array([np.nan]))
+        if not rate.all():  # The driver could not read the rate.
             tick, rate = tick[:0], rate[:0]
         order = np.argsort(tick, kind="stable")
         nominal = device.hardware.hertz("aic_frequency") / 1e6 or np.nan

@@ -7,7 +7,7 @@ from pipeline.columnar.keys import ints, last_row_of
 from pipeline.columnar.spool import Spool
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
-from pipeline.formats.msprof.counters.core_clock import CoreClock
+from pipeline.formats.msprof.counters.core_clock import FASTEST_MHZ, CoreClock
 from pipeline.formats.msprof.counters.metrics import CORES, PMUS, Pmu
 from pipeline.formats.msprof.counters.values import CoreSetup
 from pipeline.formats.msprof.device import counter_records as files
@@ -37,8 +37,6 @@ INCOMPLETE_MIX_COUNTERS = Finding(
     "MIX ops lack records from their second kind of core, whose counters are NULL",
 )
 
-_COUNTS = pl.col("^(cycles|counter_.*)$")
-
 
 def counter_kind(track: SchedulerTrack, pmu: Pmu) -> str | None:
     """The kind of file with the device's counters per task. Periodic samples are not read."""
@@ -48,9 +46,7 @@ def counter_kind(track: SchedulerTrack, pmu: Pmu) -> str | None:
     return next(filter(track.folder.has, kinds.get(pmu.record, (files.FFTS_KIND,))), None)
 
 
-def write_counters(
-    ops: OpKeys, track: SchedulerTrack, is_expanded: bool, lacks_ops: bool, context: Context
-) -> None:
+def write_counters(ops: OpKeys, track: SchedulerTrack, is_expanded: bool, context: Context) -> None:
     pmu, decoded, device = PMUS[context.metadata.platform], context.decoded, track.device
     if not (kind := counter_kind(track, pmu)):
         return
@@ -62,16 +58,16 @@ def write_counters(
         case "scheduler":
             records = decoded.spool(files.read_scheduler_counters(track))
         case "aicore":
-            records = _timed_by_rank(ops, track, kind, lacks_ops, context)
+            records = _timed_by_rank(ops, track, kind, context)
     clock = CoreClock.read(track.folder, device, pmu.logs_clock)
-    fastest_mhz = float(np.nan_to_num(clock.mhz.max())) or None
-    unused = records.row_count
+    fastest_mhz = float(np.nan_to_num(clock.mhz.max(), nan=FASTEST_MHZ))
+    unused = sum(int(block["record_count"].sum()) for block in records.blocks())
     for part in ops.parts():
         tasks, blocks = [], []
         for found in ops.by_time(part, records):
-            unused -= len(found)
+            unused -= int(found["record_count"].sum())
             if found["is_block"].any():
-                blocks.append(_summed(found.filter("is_block").with_columns(record_count=1)))
+                blocks.append(_summed(found.filter("is_block")))
                 found = found.filter(~found["is_block"])
             tasks.append(found)
         if not tasks:
@@ -89,13 +85,13 @@ def write_counters(
 def _write_side(
     counts: pl.DataFrame,
     setup: CoreSetup,
-    fastest_mhz: float | None,
+    fastest_mhz: float,
     track: SchedulerTrack,
     context: Context,
 ) -> None:
     decoded, missing = context.decoded, counts["cycles"].null_count()
     counts = setup.possible_only(counts, fastest_mhz)
-    lacking = counts.select(pl.any_horizontal(_COUNTS.is_null()).sum()).item()
+    lacking = counts.select(pl.any_horizontal(files.COUNTS.is_null()).sum()).item()
     decoded.findings.add(INCOMPLETE_MIX_COUNTERS, missing)
     decoded.findings.add(IMPOSSIBLE_COUNTERS, lacking - missing, f"device {track.device.id}")
     decoded.write("counters", setup.rows(counts, track.device, PMUS[context.metadata.platform]))
@@ -103,24 +99,24 @@ def _write_side(
         decoded.write("counter_events", pl.concat(setup.event_rows(counts)))
 
 
-def _timed_by_rank(
-    ops: OpKeys, track: SchedulerTrack, kind: str, lacks_ops: bool, context: Context
-) -> Spool:
+def _timed_by_rank(ops: OpKeys, track: SchedulerTrack, kind: str, context: Context) -> Spool:
     """The records of the older chips, each with the end of its execution as its time."""
     untimed = context.decoded.spool(files.read_untimed_counters(track.folder, kind))
     timed = context.decoded.spool()
     if untimed.row_count:
         ids = pl.concat(block.select("stream", "task") for block in untimed.blocks())
-        time = ops.by_rank(ids, not (lacks_ops and track.folder.is_damaged(kind)))["time"]
-        context.decoded.findings.add(UNPLACED_COUNTERS, (time < 0).sum(), kind)
+        time, _, is_in_doubt = ops.by_rank(ids, track.folder.is_damaged(kind))
+        context.decoded.findings.add(UNPLACED_COUNTERS, is_in_doubt.sum(), kind)
+        context.decoded.findings.add(COUNTERS_WITHOUT_OP, (~is_in_doubt & (time < 0)).sum())
         for block in untimed.blocks():
-            timed.append(block.with_columns(time.gather(block["time"])).filter(pl.col("time") >= 0))
+            own = time[ints(block["time"])]
+            timed.append(block.with_columns(time=own).filter(own >= 0))
     untimed.release()
     return timed
 
 
 def _summed(blocks: pl.DataFrame) -> pl.DataFrame:
-    sums = _COUNTS.sum().clip(0, files.TOO_MANY)
+    sums = files.COUNTS.sum().clip(0, files.TOO_MANY)
     return blocks.group_by("row", "is_vector").agg(sums, pl.col("record_count").sum())
 
 
@@ -132,7 +128,7 @@ def _sides(
     records = [
         last_row_of(np.where(is_vector == each, row, -1), len(ops)) for each in (False, True)
     ]
-    tasks = tasks.drop("stream", "task", "context", "is_block", "is_vector")
+    tasks = tasks.drop("stream", "task", "context", "is_block", "is_vector", "record_count")
     summed = _summed(pl.concat(blocks)) if blocks else None
     sides = []
     for is_second_vector, (own, other) in enumerate((records, records[::-1])):
@@ -153,7 +149,7 @@ def _sides(
 
 
 def _second_side(mains: pl.DataFrame, sums: pl.DataFrame | None, is_damaged: bool) -> pl.DataFrame:
-    """A MIX op's other core is the sum of its blocks, which is NULL unless all of them are there."""
+    """A MIX op's other core is the sum of its blocks, or NULL unless all of them are there."""
     expected, found = pl.col("blocks").fill_null(0), pl.col("record_count").fill_null(0)
     if sums is None:
         rows = mains.with_columns(record_count=0)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import polars as pl
 
 from pipeline.clock import NS_PER_SECOND
-from pipeline.formats.msprof.counters.core_clock import FASTEST_MHZ
 from pipeline.formats.msprof.counters.metrics import Core, Metric, Pmu
 from pipeline.formats.msprof.device.counter_records import TOO_MANY
 from pipeline.formats.msprof.metadata import Device
@@ -54,10 +53,10 @@ class CoreSetup:
             core, cores if 0 < cores <= _MOST_CORES else None, columns, metrics, keeps_events
         )
 
-    def possible_only(self, counts: pl.DataFrame, fastest_mhz: float | None) -> pl.DataFrame:
+    def possible_only(self, counts: pl.DataFrame, fastest_mhz: float) -> pl.DataFrame:
         """NULL for counts far beyond what all cores together could reach during the op."""
         # Twice over, since the 310P can run an op on both kinds of core.
-        per_ns = 2 * (self.core_count or _MOST_CORES) * (fastest_mhz or FASTEST_MHZ) / 1000
+        per_ns = 2 * (self.core_count or _MOST_CORES) * fastest_mhz / 1000
         most = (counts["duration_ns"] + _SLACK_NS) * per_ns
         most_events = (most * _MOST_EVENTS_PER_CYCLE).clip(0, TOO_MANY - 1).cast(pl.Int64)
         limits = dict.fromkeys(self.columns.values(), most_events)

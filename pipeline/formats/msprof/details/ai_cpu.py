@@ -8,6 +8,7 @@ import polars as pl
 from pipeline.columnar.keys import Ints, ints, nullable
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding
+from pipeline.formats.msprof.chips import Chip
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.device.ids import unpack_ids
 from pipeline.formats.msprof.device.scheduler import SchedulerTrack
@@ -36,7 +37,7 @@ _LONGEST_PHASE_US = 86_400 * 10**6
 OTHER_AI_CPU_RECORDS = Finding(
     "other_ai_cpu_records",
     "info",
-    "AI CPU records that time no kernel, such as those of queues and communication, are not decoded",
+    "AI CPU records that time no kernel, such as those of queues and collectives, are not decoded",
     "Use the vendor's msprof if you need them.",
 )
 
@@ -45,7 +46,7 @@ def write_ai_cpu(ops: OpKeys, track: SchedulerTrack, is_expanded: bool, context:
     if not track.folder.has(KIND):
         return
     kernels = context.decoded.spool()
-    for frame in _read_kernels(track, is_expanded):
+    for frame in _read_kernels(track, context.metadata.chip, is_expanded):
         kernels.append(frame.with_row_index("record", kernels.row_count))
     op_id = np.full(kernels.row_count, NONE)
     for part in ops.parts():
@@ -59,7 +60,7 @@ def write_ai_cpu(ops: OpKeys, track: SchedulerTrack, is_expanded: bool, context:
     kernels.release()
 
 
-def _read_kernels(track: SchedulerTrack, is_expanded: bool) -> Iterator[pl.DataFrame]:
+def _read_kernels(track: SchedulerTrack, chip: Chip, is_expanded: bool) -> Iterator[pl.DataFrame]:
     folder, ticks = track.folder, track.device.plausible_ticks
 
     def to_ns(values: Ints) -> Ints:
@@ -77,7 +78,8 @@ def _read_kernels(track: SchedulerTrack, is_expanded: bool) -> Iterator[pl.DataF
             records[name].copy() for name in ("start", "end", "submitted", "finished")
         )
         has_total = within(submitted, ticks) & within(finished, ticks) & (submitted <= finished)
-        stream, task = unpack_ids(records["stream_word"], records["task_word"], is_expanded)
+        words = records["stream_word"].copy(), records["task_word"].copy()
+        stream, task = words if chip.has_wide_ids else unpack_ids(*words, is_expanded)
         yield pl.DataFrame(
             {
                 "time": start + (end - start) // 2,

@@ -36,7 +36,7 @@ def read_copy_calls(context: Context) -> pl.DataFrame | None:
 
 
 class Copies:
-    """Writes one device's copies. Those that the scheduler timed are not taken from the task log."""
+    """Writes one device's copies, timed by the scheduler if it did so, or else by the task log."""
 
     def __init__(
         self,
@@ -52,11 +52,11 @@ class Copies:
         self._is_copy = (kinds["host_type"] == "MEMCPY_ASYNC").to_numpy()
         self._scheduled = np.empty(0, np.int64)
         if (copies := _scheduled_copies(track, index, context)) is not None:
-            self._scheduled = ints(copies["launch"])
+            self._scheduled = np.unique(ints(copies["launch"]))
             self._write(copies)
 
     def add(self, tasks: pl.DataFrame) -> None:
-        if self._sizes is not None:
+        if self._is_copy.any():
             copies = tasks.filter(take(self._is_copy, ints(tasks["kind"]), False))
             self._write(copies.filter(~np.isin(ints(copies["launch"]), self._scheduled)))
 

@@ -34,7 +34,7 @@ _EVENTS = {
 """By platform."""
 
 
-def write_l2_cache(ops: OpKeys, track: SchedulerTrack, lacks_ops: bool, context: Context) -> None:
+def write_l2_cache(ops: OpKeys, track: SchedulerTrack, context: Context) -> None:
     decoded, events = context.decoded, _EVENTS.get(context.metadata.platform)
     if events is None or not track.folder.has(KIND):
         return
@@ -59,7 +59,7 @@ def write_l2_cache(ops: OpKeys, track: SchedulerTrack, lacks_ops: bool, context:
     if not spool.row_count:
         return
     ids = pl.concat(block.select("stream", "task") for block in spool.blocks())
-    op_id = ints(ops.by_rank(ids, not (lacks_ops and track.folder.is_damaged(KIND)))["op_id"])
+    op_id = ops.by_rank(ids, track.folder.is_damaged(KIND)).op_id
     for block in spool.blocks():
         own = op_id[ints(block["time"])]
         rows = block.rename({"time": "record", "stream": "stream_id", "task": "task_id"})

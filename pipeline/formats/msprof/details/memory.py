@@ -1,4 +1,4 @@
-"""task_memory_info and static_op_mem: the memory that ops take as they run, or by a graph's plan."""
+"""task_memory_info and static_op_mem: the memory that ops take as they run, or by plan."""
 
 import polars as pl
 

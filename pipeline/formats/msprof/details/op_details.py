@@ -16,7 +16,7 @@ def has_op_details(track: SchedulerTrack, context: Context) -> bool:
 def write_op_details(
     ops: OpKeys, track: SchedulerTrack, is_expanded: bool, context: Context
 ) -> None:
-    lacks_ops = context.decoded.findings.has_losses()
-    write_counters(ops, track, is_expanded, lacks_ops, context)
-    l2_cache.write_l2_cache(ops, track, lacks_ops, context)
+    write_counters(ops, track, is_expanded, context)
+    l2_cache.write_l2_cache(ops, track, context)
     ai_cpu.write_ai_cpu(ops, track, is_expanded, context)
+    ops.release()

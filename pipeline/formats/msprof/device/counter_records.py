@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Bools
+from pipeline.columnar.keys import Bools, ints
 from pipeline.diagnostics import Finding
 from pipeline.formats.layout import Records, layout
 from pipeline.formats.msprof.device.ids import unpack_ids
@@ -68,6 +68,8 @@ SCHEDULER_COUNTER_RECORD = layout(
 
 TOO_MANY = 2**47
 """More than any counter reaches, yet small enough to sum and weight in 64 bits."""
+COUNTS = pl.col("^(cycles|counter_.*)$")
+_BLOCK_KEY = ("stream", "task", "context", "is_vector", "is_block")
 _TASK, _BLOCK, _WIDE_TASK = 40, 41, 42
 _AIC_ONLY, _FFTS_PLUS, _COMBINED_CORE = 0, 4, 5
 _AIC, _MIX_AIC, _MIX_AIV = 0, 6, 7
@@ -95,7 +97,7 @@ def read_ffts_counters(track: SchedulerTrack, is_expanded: bool) -> Iterator[pl.
         is_cube |= is_plus & ((subtask == _AIC) | (subtask == _MIX_AIC))
         words = records["stream_word"].copy(), records["task_word"].copy()
         stream, task = unpack_ids(*words, is_expanded)
-        return _frame(
+        frame = _frame(
             records,
             ~is_block & (subtask_word >> 10 & 1 == 1),
             time=records["end"].copy(),
@@ -105,9 +107,33 @@ def read_ffts_counters(track: SchedulerTrack, is_expanded: bool) -> Iterator[pl.
             is_vector=np.where(is_block, ffts_word & 1 == 1, ~is_cube),
             is_block=is_block,
             is_mix=is_plus & ((subtask == _MIX_AIC) | (subtask == _MIX_AIV)),
-        ), is_block | (function == _TASK)
+            start=records["start"].copy(),
+        )
+        return frame, is_block | (function == _TASK)
 
-    return _read_timed(track, COUNTER_RECORD, decode)
+    return map(_with_blocks_summed, _read_timed(track, COUNTER_RECORD, decode))
+
+
+def _with_blocks_summed(records: pl.DataFrame) -> pl.DataFrame:
+    """A MIX op has dozens of block records. Neighbours that overlap in time share an execution."""
+    col, start = pl.col, ints(records["start"])
+    records = records.drop("start")
+    if not records["is_block"].any():
+        return records
+    is_same = (col(name) == col(name).shift() for name in _BLOCK_KEY)
+    continues = records.select(pl.all_horizontal("is_block", *is_same).fill_null(False)).to_series()
+    end, is_first = ints(records["time"]), ~continues.to_numpy()
+    is_first[1:] |= (start[1:] >= end[:-1]) | (start[:-1] >= end[1:])
+    (first,) = np.nonzero(is_first)
+    summed = records.select(COUNTS, "record_count")
+    return (
+        records.drop(summed.columns)[first]
+        .with_columns(
+            pl.Series(each.name, np.add.reduceat(ints(each), first).clip(0, TOO_MANY), each.dtype)
+            for each in summed
+        )
+        .select(records.columns)
+    )
 
 
 def read_wide_counters(track: SchedulerTrack) -> Iterator[pl.DataFrame]:
@@ -183,5 +209,8 @@ def _frame(records: Records, overflowed: Bools, **columns: NDArray[Any]) -> pl.D
     counts[:, overflowed] = TOO_MANY
     names = ["cycles", *(f"counter_{place}" for place in range(len(counts) - 1))]
     flags = dict.fromkeys(("is_vector", "is_block", "is_mix"), np.zeros(len(records), np.bool_))
-    defaults = flags | {"context": np.full(len(records), NO_CONTEXT, np.int32)}
+    defaults = flags | {
+        "context": np.full(len(records), NO_CONTEXT, np.int32),
+        "record_count": np.ones(len(records), np.int32),
+    }
     return pl.DataFrame(defaults | columns | dict(zip(names, counts.view(np.int64), strict=True)))

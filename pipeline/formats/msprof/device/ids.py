@@ -23,4 +23,4 @@ def unpack_ids(
         stream = np.where(is_swapped, task_word, stream_word) & 0x07FF
         task = np.where(is_swapped, stream_word & 0x0FFF | task_word & 0xF000, task_word)
         task = np.where(is_split, task_word & 0x1FFF | stream_word & 0xE000, task)
-    return stream, task.astype(np.uint32)
+    return stream.astype(np.uint16, copy=False), task.astype(np.uint32)

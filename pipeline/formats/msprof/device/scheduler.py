@@ -97,6 +97,7 @@ class SchedulerTrack:
         records, losses = self.records(STEP_TAG, WIDE_STEP_MARK if chip.has_wide_ids else STEP_MARK)
         task = records["task"].astype(np.uint32)
         marks = fields(records, "time", "index", "model", "stream", "tag", task=task, losses=losses)
+        marks = marks.with_columns(may_lack_marks=self.folder.has_unplaced_loss(KIND))
         # A run of zeros that begins inside a mark leaves the tag 0, which would start a step.
         is_before_loss = np.diff(losses, append=self.losses[-1:]) > 0
         return marks.filter(~is_before_loss | (records["tag"] != 0))

@@ -95,7 +95,7 @@ def _decode_stars(
     context[subtasks] = records["context"][subtasks]
     thread[subtasks] = records["ffts_thread"][subtasks]
     task_type[subtasks] = records["subtask_type"][subtasks]
-    columns = {"stream": stream, "task": task, "context": context, "ffts_thread": thread}
+    columns: Columns = {"stream": stream, "task": task, "context": context, "ffts_thread": thread}
     return columns | {"device_type": task_type}
 
 

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import polars as pl
 
+from pipeline.diagnostics import Findings
 from pipeline.errors import PipelineError
 from pipeline.formats.msprof.directory import FRAMEWORK_RANGES, wrapper_info_file
 from pipeline.formats.msprof.metadata import Metadata, Settings
-from pipeline.formats.msprof.slices import READ_BYTES
+from pipeline.formats.msprof.slices import READ_BYTES, UNREAD_FILES
 
 _STEP_NAME = b"ProfilerStep#"
 _TIMES_BEFORE_NAME = 64
-"""A record opens with 58 fixed bytes, its start and end first. Then comes the name's tag and length."""
+"""A record opens with 58 fixed bytes, its times first. The name's tag and length follow."""
 _NAME_TAG = b"\x02\x00"
 _MARGIN = 128
 
@@ -37,6 +38,13 @@ def read_profiler_steps(folder: Path, metadata: Metadata) -> pl.DataFrame:
         pl.col("start_ns") <= pl.col("end_ns"),
         pl.col("end_ns").is_between(metadata.start_ns, latest_ns),
     ).sort("start_ns")
+
+
+def report_unread_framework_files(folder: Path, findings: Findings) -> None:
+    if wrapper_info_file(folder):
+        for path in (folder.parent / FRAMEWORK_RANGES.parent).glob("[!.]*"):
+            is_unread = path.name != FRAMEWORK_RANGES.name
+            findings.add(UNREAD_FILES, is_unread, f"{path.parent.name}/{path.name}")
 
 
 def _find_steps(path: Path) -> set[tuple[str, int, int]]:

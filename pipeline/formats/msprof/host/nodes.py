@@ -47,7 +47,7 @@ def read_attributes(files: HostFiles) -> Iterator[pl.DataFrame]:
 
 
 def read_contexts(files: HostFiles) -> Iterator[pl.DataFrame]:
-    """The first and last context id of each record. A task has one op, so that range is the op's."""
+    """Each record's first and last context id. A task has one op, so that range is the op's."""
     for block in files.blocks(CONTEXT_KIND, CONTEXT_INFO):
         records = block.records[block.records["count"] > 0]
         contexts = records["contexts"][:, : records["count"].max(initial=1)]

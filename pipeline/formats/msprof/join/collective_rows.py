@@ -1,4 +1,4 @@
-"""Collectives as ops: each execution runs from its first master task's start to its last one's end."""
+"""Collectives as ops: each runs from its first master task's start to its last one's end."""
 
 import polars as pl
 
@@ -6,6 +6,7 @@ from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.chips import SUBTASK_TYPES
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.join.collectives import TASK_KEY, CollectiveLaunches
+from pipeline.formats.msprof.join.exposure import exposed_ns
 from pipeline.formats.msprof.join.task_rows import TaskRows
 from pipeline.formats.msprof.metadata import Device
 
@@ -57,7 +58,7 @@ def write_collectives(
     common = rows.common_columns(ops).drop("context_id").hstack(rows.launch_columns(ops))
     op_id = decoded.add_ops(device.id, common.hstack(ops.select("name", "operator_id")))
     ops = ops.with_columns(op_id, device_id=device.id)
-    decoded.write("collectives", ops)
+    decoded.write("collectives", ops.with_columns(exposed_ns=exposed_ns(ops, device.id, decoded)))
     groups = ops.group_by("device_id", "group_name").agg(col("rank_count").max())
     decoded.write("communication_groups", groups.sort("group_name"))
 

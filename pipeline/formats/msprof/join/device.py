@@ -58,7 +58,7 @@ def write_device(
     unmatched = Unmatched(index.launches, kinds, chip, decoded.findings)
     replays = Replays(kinds)
     copies = Copies(copy_calls, kinds, index, rows, track, context)
-    keys = OpKeys(kinds, decoded) if has_op_details(track, context) else None
+    keys = OpKeys(kinds, decoded, is_damaged) if has_op_details(track, context) else None
     collective_tasks = []
     for tasks in executions(logs, index, context, device, damage):
         unmatched.add(tasks)

@@ -83,7 +83,7 @@ def _with_launches(tasks: pl.DataFrame, index: LaunchIndex, device: Device) -> p
 
 
 def _spans_a_loss(tasks: pl.DataFrame, index: LaunchIndex, damage: Damage) -> Bools:
-    """Across lost records, a start and an end are one task only if its id ran just once meanwhile."""
+    """Across lost records, a start and an end are one task only if its id ran once meanwhile."""
     is_unsure: Bools = tasks["spans_loss"].to_numpy().copy()
     if is_unsure.any() and not damage.on_host:
         spanning = tasks.filter(is_unsure)
@@ -94,7 +94,7 @@ def _spans_a_loss(tasks: pl.DataFrame, index: LaunchIndex, damage: Damage) -> Bo
 
 
 def _spans_a_replay(tasks: pl.DataFrame, index: LaunchIndex) -> Bools:
-    """Not every loss shows where it is. But no task outlasts the time between two of its replays."""
+    """Not every loss shows where it is. But no task outlasts the time between its replays."""
     period = pl.col("start_ns").sort().diff().min().over(_KEY)
     is_too_long = tasks.select((pl.col("duration_ns") >= period).fill_null(False)).to_series()
     launch = ints(tasks["launch"])

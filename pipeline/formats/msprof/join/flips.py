@@ -25,7 +25,7 @@ class Flips:
     time: Ints
 
     def lanes(self, stream: Column, time: Column) -> Ints:
-        """A number for each stream and count of flips before a task, within which ids are unique."""
+        """A number for each stream and count of earlier flips, within which ids are unique."""
         if not len(self.stream):
             return ints(stream)
         return ints(stream) + self.count_before(stream, time)
@@ -37,7 +37,8 @@ class Flips:
             return time
         # Clipping keeps the keys small, which a flip at the end of time would not.
         flip_time = self.time.clip(time.min() - 1, time.max() + 1)
-        return np.searchsorted(*pack((self.stream, flip_time), (stream, time)), "right")
+        flip_key, key = pack((self.stream, flip_time), (stream, time))
+        return np.searchsorted(flip_key, key, "right")
 
 
 @dataclass(frozen=True)

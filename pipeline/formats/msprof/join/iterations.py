@@ -6,6 +6,7 @@ from pipeline.columnar.pairs import pair_edges
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host.header import NO_ID
+from pipeline.formats.msprof.join.merged_steps import are_merged
 from pipeline.formats.msprof.metadata import Device
 
 RUN_START, RUN_END, FORWARD_START, BACKWARD_END, LOOP_END = range(5)
@@ -23,7 +24,7 @@ LOST_STEP_MARKS = Finding(
 )
 
 
-def add_iterations(marks: pl.DataFrame, context: Context, device: Device) -> None:
+def add_iterations(marks: pl.DataFrame, context: Context, device: Device, lacks_ops: bool) -> None:
     """Store the step trace, less the stamps' records, and the steps that it marks."""
     col, decoded = pl.col, context.decoded
     marks = marks.filter(~col("tag").is_in(STAMP_TAGS))
@@ -41,8 +42,15 @@ def add_iterations(marks: pl.DataFrame, context: Context, device: Device) -> Non
     runs = marks.filter(col("tag").is_in([RUN_START, RUN_END, LOOP_END]))
     loops = (col("tag") == LOOP_END).any().over("model")
     iterations = pl.concat(
-        [_paired(runs.filter(~loops), RUN_END, context), _loop_iterations(runs.filter(loops))]
+        [
+            _paired(runs.filter(~loops), RUN_END, context),
+            _loop_iterations(runs.filter(loops), context),
+        ]
     )
+    iterations = iterations.with_columns(may_lack_marks=marks["may_lack_marks"][0])
+    is_merged = are_merged(iterations, decoded.timelines.get(device.id), lacks_ops)
+    decoded.findings.add(LOST_STEP_MARKS, is_merged.sum())
+    iterations = iterations.filter(~is_merged).drop("is_proven", "is_loop", "may_lack_marks")
     iterations = _with_passes(iterations, marks).with_columns(
         step=pl.int_range(1, pl.len() + 1).over("model")
     )
@@ -62,7 +70,7 @@ def add_iterations(marks: pl.DataFrame, context: Context, device: Device) -> Non
 
 
 def _paired(marks: pl.DataFrame, end_tag: int, context: Context) -> pl.DataFrame:
-    """Pair by the index that both marks carry, so that runs can overlap and a loss shifts nothing."""
+    """Pair by the index on both marks, so that runs can overlap and a loss shifts nothing."""
     col = pl.col
     marks = marks.with_columns(is_end=col("tag") == end_tag)
     is_on_both_ends = (col("is_end").n_unique() == 2).over("model", "index")
@@ -73,11 +81,11 @@ def _paired(marks: pl.DataFrame, end_tag: int, context: Context) -> pl.DataFrame
         is_unique=pl.len().over("model", "key") <= 2, key=col("key").rank("dense")
     )
     pairs = pair_edges(marks, ["model", "key"])
-    is_sure = (pairs.starts["losses"] == pairs.ends["losses"]) | (
-        pairs.starts["is_unique"] & pairs.starts["is_on_both_ends"]
-    )
+    is_proven = pairs.starts["is_unique"] & pairs.starts["is_on_both_ends"]
+    is_sure = is_proven | (pairs.starts["losses"] == pairs.ends["losses"])
     steps = pairs.starts.select("model", "model_id", "index", start_ns="time_ns")
-    steps = steps.with_columns(end_ns=pairs.ends["time_ns"]).filter(is_sure)
+    steps = steps.with_columns(end_ns=pairs.ends["time_ns"], is_proven=is_proven, is_loop=False)
+    steps = steps.filter(is_sure)
 
     lone = pl.concat([pairs.open, pairs.orphans])
     if len(lone) or not is_sure.all():
@@ -93,19 +101,37 @@ def _paired(marks: pl.DataFrame, end_tag: int, context: Context) -> pl.DataFrame
     return steps
 
 
-def _loop_iterations(marks: pl.DataFrame) -> pl.DataFrame:
+def _loop_iterations(marks: pl.DataFrame, context: Context) -> pl.DataFrame:
     """Each loop mark ends an iteration. What follows the last of them belongs to none."""
     col = pl.col
     marks = marks.with_columns(
         col("tag", "time_ns", "losses").shift().over("model").name.prefix("last_")
+    )
+    # Where a run's end and the next one's start are lost, the indexes around them differ.
+    run = (col("tag") == RUN_START).cum_sum().over("model")
+    began, ended = (col("index").filter(col("tag") == tag).first() for tag in (RUN_START, RUN_END))
+    marks = marks.with_columns(run=run)
+    is_one_run = (began == ended).over("model", "run")
+    marks = marks.with_columns(is_one_run=is_one_run)
+    is_in_doubt = ~col("is_one_run") & (
+        col("may_lack_marks") | col("is_one_run").any().over("model")
     )
     ends_iteration = (
         pl.when(col("tag") == LOOP_END)
         .then(col("last_tag") != RUN_END)
         .otherwise((col("tag") == RUN_END) & (col("last_tag") == RUN_START))
     )
-    return marks.filter(ends_iteration, col("losses") == col("last_losses")).select(
-        "model", "model_id", "index", start_ns="last_time_ns", end_ns="time_ns"
+    is_sure = (col("losses") == col("last_losses")) & ~is_in_doubt.fill_null(False)
+    ends = marks.with_columns(is_sure=is_sure).filter(ends_iteration)
+    context.decoded.findings.add(LOST_STEP_MARKS, (~ends["is_sure"]).sum())
+    return ends.filter("is_sure").select(
+        "model",
+        "model_id",
+        "index",
+        start_ns="last_time_ns",
+        end_ns="time_ns",
+        is_proven=False,
+        is_loop=True,
     )
 
 

@@ -108,7 +108,7 @@ class Launches:
         return hashes.replace_strict(self._kind_hashes, numbers, return_dtype=pl.Int32)
 
     def _model_columns(self, part: HostPart, tracks: pl.DataFrame) -> dict[str, pl.Series]:
-        """The model whose call the launch lies in, or else the ACL graph that its stream captures."""
+        """The model whose call the launch lies in, or else the graph that its stream captures."""
         calls = part.calls_at(MODEL_LEVEL)
         call = enclosing(calls, tracks)
         model = take(calls["item"], call, NO_ID).astype(np.int64)
@@ -164,7 +164,7 @@ class Launches:
         return take(last_row_of(owner, len(nodes)), node, NONE)
 
     def _tensor_lists(self, records: pl.DataFrame, nodes: pl.DataFrame) -> NDArray[np.uint64]:
-        """Each node's list of tensors: that of its last record, with the records that it continues."""
+        """Each node's tensors: those of its last record, and of the records that it continues."""
         lists = np.zeros(len(nodes), np.uint64)
         owner = enclosing(nodes, records)
         last = take(last_row_of(owner, len(nodes)), owner, NONE)

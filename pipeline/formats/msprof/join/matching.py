@@ -22,12 +22,12 @@ from pipeline.formats.msprof.metadata import Device
 LOST_FLIPS = Finding(
     "lost_flips",
     "warning",
-    "Host and device disagree on when task ids started over, so tasks were named by time on streams",
+    "Host and device disagree on when task ids restarted, so tasks were named by time on streams",
     "Copy the capture again. Names are right as long as the two clocks agree.",
 )
 
 _SLACK_NS, _DRIFT = 100_000, 50e-6
-"""A task can seem to start this much before its launch, plus the clocks' drift since they were set."""
+"""A task can seem to start this much before its launch, plus the clocks' drift by then."""
 
 
 class LaunchIndex:
@@ -110,7 +110,7 @@ class LaunchIndex:
         return row
 
     def _keys(self, flips: Flips, stream: Column, task: Column, time: Column) -> Ints:
-        """Keys are spaced so that the launch's row can be added, which sorts a key's rows by time."""
+        """Keys are spaced so that a launch's row can be added, which sorts equal keys by time."""
         if self._context.metadata.chip.has_wide_ids:
             return ints(task) * self._count
         return (flips.lanes(stream, time) << 16 | ints(task)) * self._count

@@ -1,11 +1,12 @@
 """A device's ops by their ids and ticks, for the records that say more about them."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Ints, ints, pack, stable_order, take
+from pipeline.columnar.keys import Bools, Ints, ints, pack, stable_order, take
 from pipeline.columnar.spool import Spool, stretches
 from pipeline.decoded import NONE, Decoded
 
@@ -13,10 +14,19 @@ KEY = ("stream", "task", "context")
 _ON_OTHER_UNITS = ["AI_CPU", "DSA_SQE", "DVPP"]
 
 
+class Ranked(NamedTuple):
+    time: Ints
+    op_id: Ints
+    """Both are -1 for a record with no execution."""
+    is_in_doubt: Bools
+    """Whether that is for lack of proof, rather than because its task is no op."""
+
+
 class OpKeys:
     """Narrow rows of the ops. Their `time` is the end tick."""
 
-    def __init__(self, kinds: pl.DataFrame, decoded: Decoded) -> None:
+    def __init__(self, kinds: pl.DataFrame, decoded: Decoded, lacks_ops: bool) -> None:
+        self._lacks_ops = lacks_ops
         self._decoded = decoded
         self._ops = decoded.spool()
         self._is_op = kinds["is_op"]
@@ -37,6 +47,9 @@ class OpKeys:
         rows = tasks.filter(is_counted).select("stream", "task", time="end")
         self._early.append(rows.with_columns(op_id=pl.lit(NONE, pl.Int64)))
 
+    def release(self) -> None:
+        self._ops.release()
+
     def parts(self) -> Iterator[pl.DataFrame]:
         return self._ops.blocks()
 
@@ -50,17 +63,17 @@ class OpKeys:
                 found = found.with_columns(row=pl.Series(row))
                 yield found if row.min() >= 0 else found.filter(row >= 0)
 
-    def by_rank(self, records: pl.DataFrame, is_trusted: bool) -> pl.DataFrame:
-        """For records with no time, the op_id and `time` of the execution of each, or -1.
+    def by_rank(self, records: pl.DataFrame, lacks_records: bool) -> Ranked:
+        """The executions of records that have no time.
 
         The k-th record of a task belongs to its k-th execution. That holds only while neither has
-        been lost, so both counts must be equal. If both sides have losses, even that proves nothing,
-        and the match is not `is_trusted`.
+        been lost, so both counts must be equal. With losses on both sides, even that is no proof.
         """
         names = ("stream", "task", "time", "op_id")
         parts = [*self._early, *(ops.filter("is_on_core").select(names) for ops in self.parts())]
-        if not parts or not is_trusted:
-            return pl.DataFrame({name: np.full(len(records), NONE) for name in ("op_id", "time")})
+        if (is_unprovable := lacks_records and self._lacks_ops) or not parts:
+            nowhere = np.full(len(records), NONE)
+            return Ranked(nowhere, nowhere, np.full(len(records), is_unprovable))
         ops = pl.concat(parts).sort("time", maintain_order=True)
         op_key, key = pack(*([each["stream"], each["task"]] for each in (ops, records)))
         op_order, order = stable_order(op_key), stable_order(key)
@@ -70,7 +83,9 @@ class OpKeys:
         (sure,) = np.nonzero(op_count == np.searchsorted(key, key, "right") - first)
         row = np.full(len(key), NONE)
         row[order[sure]] = op_order[first_op[sure] + sure - first[sure]]
-        return pl.DataFrame({name: take(ops[name], row, NONE) for name in ("op_id", "time")})
+        is_in_doubt = np.zeros(len(key), np.bool_)
+        is_in_doubt[order] = (op_count > 0) & (row[order] < 0)
+        return Ranked(take(ops["time"], row, NONE), take(ops["op_id"], row, NONE), is_in_doubt)
 
 
 def rows_by_time(ops: pl.DataFrame, records: pl.DataFrame) -> Ints:

@@ -16,7 +16,7 @@ from pipeline.strings import dictionary_encoded, spell
 UNMATCHED_STAMP_MARKS = Finding(
     "unmatched_stamp_marks",
     "info",
-    "Device records of stamps were left out: the range was never closed, or was made before profiling",
+    "Device records of stamps were left out: the range was never closed, or predates profiling",
 )
 
 _SAME_STAMP = ["mark_id", "thread", "time"]
@@ -28,6 +28,7 @@ def stamp_marks(marks: pl.DataFrame, device: Device) -> pl.DataFrame:
     return marks.select(
         "task",
         "losses",
+        "may_lack_marks",
         mark_id="index",
         stream_id="stream",
         device_id=pl.lit(device.id, pl.Int32),
@@ -123,7 +124,10 @@ def _device_times(
     edges = known.filter("is_range").with_columns(is_end=is_end, is_once=pl.len().over(key) == 2)
     pairs = pair_edges(edges, key)
     is_sure = (pairs.starts["losses"] == pairs.ends["losses"]) | pairs.starts["is_once"]
-    ranges = pairs.starts.with_columns(end=pairs.ends["time"]).filter(is_sure)
+    # Not every loss shows where it is. But no range outlasts the time between two of its replays.
+    period = col("time").sort().diff().min().over(key)
+    is_merged = col("may_lack_marks") & (col("end") - col("time") >= period).fill_null(False)
+    ranges = pairs.starts.with_columns(end=pairs.ends["time"]).filter(is_sure, ~is_merged)
     context.decoded.findings.add(
         UNMATCHED_STAMP_MARKS, len(marks) - len(instants) - 2 * len(ranges)
     )

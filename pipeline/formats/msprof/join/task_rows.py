@@ -46,7 +46,7 @@ class TaskRows:
         self._task_types = dictionary_encoded(pl.Series(device_types).append(own_types))
 
     def is_timed_part(self, tasks: pl.DataFrame) -> Bools:
-        """Whether each row is what times its launch: one of its contexts, or else the whole task."""
+        """Whether each row times its launch: one of its contexts does, or else the whole task."""
         context, kind = tasks["context"].to_numpy(), ints(tasks["kind"])
         first, last = (
             take(self._kinds[name], kind, NO_CONTEXT) for name in ("first_context", "last_context")
