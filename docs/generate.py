@@ -11,6 +11,7 @@ import pipeline
 from pipeline.cli import app
 from pipeline.diagnostics import Finding
 from pipeline.query.catalog import SqlFile, files_in
+from pipeline.query.computed import COMPUTED
 from pipeline.schema import TABLES
 
 FOLDER = Path(__file__).parent
@@ -49,6 +50,9 @@ NULL. Every table has `capture_id`, which joins to `captures`. Tables marked *su
         rows = ((f"`{each.name}`", each.type, each.meaning) for each in table.own_columns)
         yield _table(("Column", "Type", "Meaning"), rows)
     yield "## Views"
+    for view in COMPUTED.values():
+        yield f"### {view.name}\n\nOne row per {view.grain}."
+        yield _table(("Column", "Meaning"), ((f"`{c.name}`", c.meaning) for c in view.columns))
     for file in files_in("views").values():
         yield from _sql_file(f"### {file.view}", file)
 

@@ -8,8 +8,9 @@ import duckdb
 
 from pipeline.errors import PipelineError, UsageError
 from pipeline.output.rows import Destination
+from pipeline.query.computed import COLUMN_DOCS
 from pipeline.query.reading import read_store
-from pipeline.query.session import COLUMN_DOCS, Session
+from pipeline.query.session import Session
 from pipeline.query.switched_off import explain_emptiness
 from pipeline.store.folder import StorePath
 from pipeline.store.manifest import Manifest

@@ -30,7 +30,7 @@ HASHED_COLUMNS = {
     "tasks": ("kernel_name",),
 }
 """Where an id with no text is stored as its number."""
-RENAMED_TABLES = ("operators", "ops", "step_costs", "operator_costs", "operator_times")
+RENAMED_TABLES = ("operators", "ops", "step_costs", "operator_costs", "operator_times", "gaps")
 """What changes when the ops of a dump get names."""
 
 _LOGGED_TEXTS = """
