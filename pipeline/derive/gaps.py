@@ -15,6 +15,7 @@ class Gaps:
 
     def __init__(self, start_ns: int) -> None:
         self._busy_until = start_ns
+        self._count = 0
 
     def before(self, ops: pl.DataFrame) -> pl.DataFrame:
         """The gaps that these timeline rows end."""
@@ -23,8 +24,10 @@ class Gaps:
         duration = ints(ops["time"]) - busy_until[:-1]
         (rows,) = np.nonzero(duration >= SHORTEST_GAP_NS)
         stream, launch = (ops[name].to_numpy()[rows] for name in ("stream", "launch"))
+        self._count += len(rows)
         return pl.DataFrame(
             {
+                "gap_id": np.arange(self._count - len(rows), self._count),
                 "start_ns": busy_until[rows],
                 "duration_ns": duration[rows],
                 "operator_id": ops["operator"].to_numpy()[rows],
@@ -35,5 +38,5 @@ class Gaps:
 
     def until(self, end_ns: int) -> pl.DataFrame:
         """The gap after the last op, if there is one."""
-        gap = pl.DataFrame({"start_ns": self._busy_until, "duration_ns": end_ns - self._busy_until})
-        return gap.filter(pl.col("duration_ns") >= SHORTEST_GAP_NS)
+        end = {"time": end_ns, "end": end_ns, "operator": NONE, "stream": NONE, "launch": NONE}
+        return self.before(pl.DataFrame(end)).with_columns(operator_id=pl.lit(None, pl.Int32))

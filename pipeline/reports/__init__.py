@@ -1,1 +1,3 @@
 """Reports: a SELECT from sql/reports over one run, narrowed as the user asks."""
+
+OVERVIEW = "overview"

@@ -1,18 +1,21 @@
 """`pipeline report`."""
 
 import os
-
-import polars as pl
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from pipeline.errors import UsageError
 from pipeline.output.rows import FORMATS, Destination
-from pipeline.output.text import MOST_ROWS
 from pipeline.query.catalog import SqlFile, files_in
 from pipeline.query.session import Session
-from pipeline.reports.layouts import OVERVIEW, overview_text, stamp_tree
+from pipeline.reports import OVERVIEW
 from pipeline.reports.remarks import remark
 from pipeline.reports.scope import Scope
 from pipeline.store.folder import StorePath
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 def report(
@@ -31,11 +34,13 @@ def report(
     format: str | None = None,
     output: str | os.PathLike[str] | None = None,
     store: StorePath = None,
-) -> pl.DataFrame:
+) -> "pl.DataFrame":
     """The rows of a report on one run, by default the overview of the latest."""
     destination = Destination.of(format, output, FORMATS if list else (*FORMATS, "html"))
     reports = files_in("reports")
     if list:
+        import polars as pl
+
         rows = pl.DataFrame(
             {"name": [*reports], "answers": [each.summary for each in reports.values()]}
         )
@@ -48,28 +53,32 @@ def report(
         raise UsageError(f"--top must be 1 or more, not {top}.")
     scope = Scope(run, workload, capture, device, model, step, steps_from, chosen.covers_workload)
 
-    def read(session: Session) -> pl.DataFrame:
+    def read(session: Session) -> "pl.DataFrame":
         if skip_first:
             session.set_variables({"skip_first": True})
-        rows = session.rows(f"FROM {chosen.view}")
-        if top is not None and top < len(rows):
-            # The runs of a workload come oldest first, and the latest matter most.
-            rows = rows.tail(top) if chosen.covers_workload else rows.head(top)
+        rows = _rows(session, chosen, top)
         remark(session, chosen, rows, scope)
-        _write(destination, chosen, rows, top)
+        if destination.format == "html":
+            from pipeline.reports.page.facts import Facts
+            from pipeline.reports.page.render import page_html
+
+            destination.write_text(page_html(Facts(session, scope, chosen, rows)))
+        else:
+            from pipeline.reports.layouts import write_report
+
+            write_report(destination, chosen, rows, top)
         return rows
 
     return scope.read(store, read)
 
 
-def _write(destination: Destination, report: SqlFile, rows: pl.DataFrame, top: int | None) -> None:
-    if destination.format == "table" and rows.is_empty():
-        destination.write_text("")
-    elif destination.format == "table" and report.name == OVERVIEW:
-        destination.write_text(overview_text(rows))
-    elif destination.format == "table" and report.name == "stamps":
-        destination.write(stamp_tree(rows), most_rows=top)
-    elif destination.is_for_people and report.covers_workload and len(rows) > MOST_ROWS:
-        destination.write(rows.reverse(), most_rows=top)
-    else:
-        destination.write(rows, most_rows=top)
+def _rows(session: Session, report: SqlFile, top: int | None) -> "pl.DataFrame":
+    # Importing Polars takes as long as most reports do, so DuckDB works meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(import_module, "polars")
+        session.relation(f"CREATE TABLE answer AS FROM {report.view}")
+    rows = session.rows("FROM answer")
+    if top is None or top >= len(rows):
+        return rows
+    # The runs of a workload come oldest first, and the latest matter most.
+    return rows.tail(top) if report.covers_workload else rows.head(top)

@@ -1,12 +1,30 @@
-"""Reports that read better in a terminal when they are not a plain table."""
+"""How a report's rows are written. Some read better in a terminal when not a plain table."""
 
 import polars as pl
 
 from pipeline.output.cells import cell, inert
+from pipeline.output.rows import Destination
+from pipeline.output.text import MOST_ROWS
+from pipeline.query.catalog import SqlFile
+from pipeline.reports import OVERVIEW
 
-OVERVIEW = "overview"
 _BAR_WIDTH = 20
 _WIDEST_MESSAGE = 60
+
+
+def write_report(
+    destination: Destination, report: SqlFile, rows: pl.DataFrame, top: int | None
+) -> None:
+    if destination.format == "table" and rows.is_empty():
+        destination.write_text("")
+    elif destination.format == "table" and report.name == OVERVIEW:
+        destination.write_text(overview_text(rows))
+    elif destination.format == "table" and report.name == "stamps":
+        destination.write(stamp_tree(rows), most_rows=top)
+    elif destination.is_for_people and report.covers_workload and len(rows) > MOST_ROWS:
+        destination.write(rows.reverse(), most_rows=top)
+    else:
+        destination.write(rows, most_rows=top)
 
 
 def overview_text(rows: pl.DataFrame) -> str:

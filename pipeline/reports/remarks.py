@@ -1,13 +1,16 @@
 """What a report says beside its rows: which steps it used, why it is empty, what is missing."""
 
-import polars as pl
+from typing import TYPE_CHECKING
 
 from pipeline.messages import log
 from pipeline.query.catalog import SqlFile, names_in
 from pipeline.query.session import Session
 from pipeline.query.switched_off import remark_on_switches, switches_behind
-from pipeline.reports.layouts import OVERVIEW
+from pipeline.reports import OVERVIEW
 from pipeline.reports.scope import Scope
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _CHOICES = """
 SELECT 'devices: ' || string_agg(DISTINCT device_id, ', ' ORDER BY device_id) FROM devices
@@ -22,7 +25,7 @@ GROUP BY source
 """
 
 
-def remark(session: Session, report: SqlFile, rows: pl.DataFrame, scope: Scope) -> None:
+def remark(session: Session, report: SqlFile, rows: "pl.DataFrame", scope: Scope) -> None:
     if report.name == OVERVIEW and not scope.is_narrowed:
         return
     names = names_in(report.text)

@@ -94,6 +94,7 @@ GAPS = Table(
     "stretch of 5 µs or more in which a device ran no op, within its span or its steps",
     (
         DEVICE_ID,
+        Column("gap_id", "BIGINT", "The gap's number on its device, in time order."),
         *INTERVAL,
         Column("operator_id", "INTEGER", "The op that ended it; NULL after the last op."),
         Column("stream_id", "INTEGER", "That op's stream."),

@@ -19,14 +19,14 @@
 --   gaps: How many gaps there were. Short gaps are not counted.
 --   longest_ns: The longest of them.
 --   longest_start_ns: When it began.
-WITH periods AS (
-  SELECT capture_id, device_id, source, model_id, start_ns, end_ns, idle_ns
+WITH stepped AS (
   FROM chosen_steps
-  WHERE (getvariable('first_step') IS NOT NULL
+  WHERE getvariable('first_step') IS NOT NULL
     OR getvariable('model') IS NOT NULL
-    OR getvariable('step_source') IS NOT NULL)
-  UNION ALL
-  SELECT capture_id, device_id, NULL, NULL, start_ns, end_ns, idle_ns
+    OR getvariable('step_source') IS NOT NULL
+),
+
+whole AS (
   FROM device_times
   WHERE getvariable('first_step') IS NULL
     AND getvariable('model') IS NULL
@@ -34,16 +34,33 @@ WITH periods AS (
     AND coalesce(device_id = getvariable('device'), true)
 ),
 
--- Joining on time alone lets DuckDB use its range join.
-pieces AS MATERIALIZED (
+covered_gaps AS (
+  SELECT step_gaps.capture_id, step_gaps.device_id, gap_id, start_ns, end_ns
+  FROM step_gaps
+  JOIN stepped
+    ON stepped.capture_id = step_gaps.capture_id
+    AND stepped.source = step_gaps.source
+    AND stepped.step = step_gaps.step
+    AND stepped.device_id IS NOT DISTINCT FROM step_gaps.device_id
+    AND stepped.model_id IS NOT DISTINCT FROM step_gaps.model_id
+  UNION ALL
+  SELECT gaps.capture_id, gaps.device_id, gap_id, whole.start_ns, whole.end_ns
+  FROM gaps
+  JOIN whole
+    ON whole.capture_id = gaps.capture_id
+    AND whole.device_id IS NOT DISTINCT FROM gaps.device_id
+),
+
+pieces AS (
   SELECT
     gap.* EXCLUDE (start_ns, end_ns),
-    greatest(gap.start_ns, periods.start_ns) AS from_ns,
-    least(gap.end_ns, periods.end_ns) - from_ns AS duration_ns,
-    gap.capture_id = periods.capture_id
-      AND gap.device_id IS NOT DISTINCT FROM periods.device_id AS is_own
+    greatest(gap.start_ns, covered.start_ns) AS from_ns,
+    least(gap.end_ns, covered.end_ns) - from_ns AS duration_ns
   FROM gap_causes AS gap
-  JOIN periods ON gap.start_ns < periods.end_ns AND gap.end_ns > periods.start_ns
+  JOIN covered_gaps AS covered
+    ON covered.capture_id = gap.capture_id
+    AND covered.device_id IS NOT DISTINCT FROM gap.device_id
+    AND covered.gap_id = gap.gap_id
 ),
 
 explained AS (
@@ -58,7 +75,7 @@ explained AS (
     max(duration_ns) AS longest_ns,
     arg_max(from_ns, duration_ns) AS longest_start_ns
   FROM pieces
-  WHERE is_own
+  WHERE duration_ns > 0
   GROUP BY ALL
 ),
 
@@ -69,7 +86,7 @@ totals AS (
     string_agg(DISTINCT source, ' and ' ORDER BY source) AS source,
     bool_or(model_id IS NOT NULL) AS is_per_model,
     sum(idle_ns)::BIGINT AS total_ns
-  FROM periods
+  FROM (FROM stepped UNION ALL BY NAME FROM whole)
   GROUP BY ALL
 ),
 

@@ -43,9 +43,7 @@ sides AS (
     source,
     model_id,
     sign,
-    if(sign = 1, step, typical.step) AS side_step,
-    if(sign = 1, start_ns, typical.start_ns) AS from_ns,
-    if(sign = 1, end_ns, typical.end_ns) AS to_ns
+    if(sign = 1, step, typical.step) AS side_step
   FROM outliers, (VALUES (1), (-1)) AS signs (sign)
 ),
 
@@ -79,28 +77,23 @@ collective_types AS (
   GROUP BY ALL
 ),
 
--- Joining on time alone lets DuckDB use its range join.
-gap_pieces AS MATERIALIZED (
+idle_makers AS (
   SELECT
     series_id,
-    step,
-    more_idle_ns,
-    if(thread_id IS NULL, nullif(cause, 'unknown'), responsible) AS responsible,
-    sign * (least(end_ns, to_ns) - greatest(start_ns, from_ns)) AS piece_ns,
-    gap.capture_id = sides.capture_id
-      AND gap.device_id IS NOT DISTINCT FROM sides.device_id AS is_own
-  FROM gap_causes AS gap
-  JOIN (FROM sides WHERE more_idle_ns * 10 >= excess_ns) AS sides
-    ON start_ns < to_ns AND end_ns > from_ns
-),
-
-idle_makers AS (
-  SELECT series_id, step, responsible
-  FROM gap_pieces
-  WHERE is_own
-  GROUP BY series_id, step, responsible, more_idle_ns
-  HAVING sum(piece_ns) * 2 > more_idle_ns
-  QUALIFY row_number() OVER (PARTITION BY series_id, step ORDER BY sum(piece_ns) DESC) = 1
+    sides.step,
+    if(thread_id IS NULL, nullif(cause, 'unknown'), gap.responsible) AS maker,
+    sum(sign * (least(end_ns, step_end_ns) - greatest(start_ns, step_start_ns))) AS grown_ns
+  FROM sides
+  JOIN step_gaps AS link
+    ON (link.capture_id, link.source, link.step) = (sides.capture_id, sides.source, side_step)
+    AND link.device_id IS NOT DISTINCT FROM sides.device_id
+    AND link.model_id IS NOT DISTINCT FROM sides.model_id
+  JOIN gap_causes AS gap
+    ON (gap.capture_id, gap.device_id, gap.gap_id) = (link.capture_id, link.device_id, link.gap_id)
+  WHERE more_idle_ns * 10 >= excess_ns
+  GROUP BY series_id, sides.step, maker, more_idle_ns
+  HAVING grown_ns * 2 > more_idle_ns
+  QUALIFY row_number() OVER (PARTITION BY series_id, sides.step ORDER BY grown_ns DESC, maker) = 1
 ),
 
 -- Only the names need step_costs and gaps, so a pruned run still adds up.
@@ -120,7 +113,7 @@ causes AS (
   FROM outliers
   LEFT JOIN collective_types USING (series_id, step)
   UNION ALL BY NAME
-  SELECT series_id, step, 'idle' AS cause, responsible, more_idle_ns AS extra_ns
+  SELECT series_id, step, 'idle' AS cause, maker AS responsible, more_idle_ns AS extra_ns
   FROM outliers
   LEFT JOIN idle_makers USING (series_id, step)
 )

@@ -4,6 +4,7 @@
 -- Columns:
 --   capture_id: The capture.
 --   device_id: The device.
+--   gap_id: The gap's number on its device.
 --   start_ns: When the device fell idle.
 --   end_ns: When the next op began.
 --   cause: slow host call, synchronising call, late launch, wait on another stream, other device
@@ -84,37 +85,38 @@ suspects AS (
 ),
 
 -- A suspect must end with the gap, give or take, so a thread that blocks for ever is never blamed.
--- Joining on time alone lets DuckDB use its range join.
-pairs AS MATERIALIZED (
+pairs AS (
   SELECT
-    gap,
     suspect,
+    gap.*,
     least(suspect.end_ns, gap.end_ns) - greatest(suspect.start_ns, gap.start_ns) AS overlap_ns
-  FROM (FROM judged_gaps WHERE duration_ns >= 20000) AS gap
-  JOIN suspects AS suspect
-    ON suspect.end_ns > gap.start_ns
-    AND suspect.end_ns <= gap.end_ns + 50000
+  FROM (SELECT *, unnest([end_ns, end_ns - 50000]) AS probe_ns FROM suspects) AS suspect
+  ASOF JOIN (FROM judged_gaps WHERE duration_ns >= 20000) AS gap
+    ON suspect.capture_id = gap.capture_id
+    AND suspect.device_id = gap.device_id
+    AND suspect.probe_ns > gap.start_ns
+  WHERE suspect.end_ns <= gap.end_ns + 50000
 ),
 
 -- A synchronising call ends early in its gap. It costs the host the lead that it had built up.
 culprits AS (
   SELECT
-    gap.capture_id,
-    gap.device_id,
-    gap.start_ns,
+    capture_id,
+    device_id,
+    gap_id,
     arg_max(suspect, (suspect.stream_id IS NOT NULL, overlap_ns, suspect.self_ns, suspect.name))
       AS culprit
   FROM pairs
-  WHERE (suspect.capture_id, suspect.device_id) = (gap.capture_id, gap.device_id)
-    AND suspect.self_ns * 2 >= gap.duration_ns
-    AND (overlap_ns * 2 >= gap.duration_ns OR suspect.cause = 'synchronising call')
-    AND if(suspect.stream_id IS NULL, gap.is_late IS NOT FALSE, suspect.stream_id = gap.stream_id)
+  WHERE suspect.self_ns * 2 >= duration_ns
+    AND (overlap_ns * 2 >= duration_ns OR suspect.cause = 'synchronising call')
+    AND if(suspect.stream_id IS NULL, is_late IS NOT FALSE, suspect.stream_id = pairs.stream_id)
   GROUP BY ALL
 )
 
 SELECT
   capture_id,
   device_id,
+  gap_id,
   start_ns,
   end_ns,
   CASE
@@ -126,5 +128,5 @@ SELECT
   coalesce(culprit.name, operators.name) AS responsible,
   culprit.thread_id
 FROM judged_gaps
-LEFT JOIN culprits USING (capture_id, device_id, start_ns)
+LEFT JOIN culprits USING (capture_id, device_id, gap_id)
 LEFT JOIN operators USING (capture_id, operator_id)

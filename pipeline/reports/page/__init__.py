@@ -1,0 +1,1 @@
+"""`--format html`: a report as one page that needs no network."""
