@@ -3,18 +3,18 @@
 import re
 from dataclasses import dataclass
 
-import pipeline
 from pipeline.query.session import Session
 from pipeline.store.folder import Store
 from tests.support import ingest_anyway
 
 RECORD_SIZES = {"api_event": 40, "ts_track": 40, "compact": 64, "stars_soc": 64, "hwts": 64}
-RECORD_SIZES |= {"additional": 256, "ffts_profile": 128, "aicore": 128}
+RECORD_SIZES |= {"additional": 256, "ffts_profile": 128, "aicore": 128, "aicpu": 256}
+RECORD_SIZES |= {"l2_cache": 72, "lpm": 888}
 
 
 def data_file(capture, pattern):
-    """The first slice of a kind, such as "stars_soc"."""
-    return min(capture.rglob(f"*{pattern}*.slice_*[0-9]"))
+    """The first slice of a kind, such as "stars_soc". A leading slash anchors the name."""
+    return min(each for each in capture.rglob("data/*.slice_*[0-9]") if pattern in f"/{each.name}")
 
 
 def record_size(path):
@@ -118,20 +118,39 @@ HARMS = [
     lose_the_file,
 ]
 
-TIMINGS = {
+MEASUREMENTS = {
     "ops": "SELECT device_id, start_ns, end_ns FROM ops",
     "api_calls": "SELECT thread_id, start_ns, end_ns FROM api_calls",
     "steps": "SELECT device_id, start_ns, end_ns FROM steps WHERE source != 'inferred'",
     "stamps": "SELECT thread_id, start_ns, end_ns FROM stamps",
     "stamps on the device": """
         SELECT device_id, device_start_ns, device_end_ns FROM stamps WHERE device_id IS NOT NULL""",
+    "copies": "SELECT device_id, start_ns, end_ns FROM memory_copies",
+    "AI CPU phases": "SELECT * EXCLUDE (capture_id, op_id) FROM ai_cpu_tasks",
+    "memory": "SELECT time_ns, address, size_bytes FROM memory_events",
+    "counters": """
+        UNPIVOT (
+            SELECT device_id, start_ns, core,
+                COLUMNS('^(cycles|core_ns)$|_(ratio|rate|bw)$')::DOUBLE
+            FROM counters JOIN ops USING (op_id)
+        ) ON COLUMNS(* EXCLUDE (device_id, start_ns, core))""",
+    "L2 counters": "SELECT start_ns, requests, victims FROM l2_cache JOIN ops USING (op_id)",
 }
+"""Damage may take rows from these, but never add or change one."""
+DESCRIPTIONS = {
+    "ops": "SELECT start_ns, name, op_type, input_shapes, attributes FROM ops",
+    **{
+        table: f"SELECT * EXCLUDE (capture_id) FROM {table}"
+        for table in ("fusions", "memory_copies", "memory_events", "static_memory", "collectives")
+    },
+}
+"""Damage may change these, but not without a warning."""
 
 
 @dataclass
 class Contents:
-    timings: dict
-    names: dict
+    measurements: dict
+    descriptions: dict
     has_warning: bool
 
 
@@ -140,17 +159,19 @@ def contents(capture, store):
     (outcome,) = ingest_anyway(capture, store).to_dicts()
     assert "bug" not in (outcome["problem"] or ""), outcome["problem"]
     if outcome["status"] == "failed":
-        return Contents({name: set() for name in TIMINGS}, {}, has_warning=True)
+        return Contents({}, {}, has_warning=True)
     with Session(Store.existing(store).manifests()) as session:
-        timings = {name: set(session.rows(query).rows()) for name, query in TIMINGS.items()}
-        names = session.rows("SELECT device_id, stream_id, start_ns, name FROM ops").rows()
+        measurements, descriptions = (
+            {name: set(session.rows(query).rows()) for name, query in queries.items()}
+            for queries in (MEASUREMENTS, DESCRIPTIONS)
+        )
         unbalanced = session.rows(
             "FROM steps WHERE compute_ns + communication_ns - overlap_ns + idle_ns != duration_ns"
             " OR least(compute_ns, communication_ns, overlap_ns, idle_ns) < 0"
         )
     assert unbalanced.is_empty()
     has_warning = bool(outcome["warnings"] or outcome["problem"])
-    return Contents(timings, {row[:3]: row[3] for row in names}, has_warning)
+    return Contents(measurements, descriptions, has_warning)
 
 
 def harm_at_random(capture, random):
@@ -166,12 +187,8 @@ def harm_at_random(capture, random):
 
 
 def assert_nothing_invented(damaged, sound, story):
-    for table, timings in damaged.timings.items():
-        assert timings <= sound.timings[table], f"{story}: invented {table}"
+    for table, rows in damaged.measurements.items():
+        assert not rows - sound.measurements[table], f"{story}: invented {table}"
     if not damaged.has_warning:
-        assert damaged.names == sound.names, f"{story}: ops lost or renamed in silence"
-        assert damaged.timings == sound.timings, f"{story}: timings lost in silence"
-
-
-def all_rows(store, table):
-    return pipeline.sql(f"SELECT * FROM {table} ORDER BY ALL", store=store)
+        assert damaged.descriptions == sound.descriptions, f"{story}: changed in silence"
+        assert damaged.measurements == sound.measurements, f"{story}: lost in silence"

@@ -9,6 +9,7 @@ from pipeline.query.session import Session
 from pipeline.schema import TABLES
 from pipeline.store.folder import Store
 from tests.damage.harm import assert_nothing_invented, contents, harm_at_random, reslice
+from tests.formats.msprof import planted
 from tests.support import ingest_anyway, shared, writable_copy
 
 SOURCES = [
@@ -18,12 +19,16 @@ SOURCES = [
         for name in ("aclgraph-910b", "eager-950", "hccl-2rank", "wrap-910b", "msproftx-910b")
     ),
     *("captures/910b-spmm-l2cache", "captures/310b-addcmul", "captures/910b-div-level1"),
+    planted.graph_with_details,
+    planted.graph_with_scheduled_copies,
 ]
-ROUNDS = -(-int(os.environ.get("DAMAGED_CAPTURES", "52")) // len(SOURCES))
+ROUNDS = -(-int(os.environ.get("DAMAGED_CAPTURES", "45")) // len(SOURCES))
 
 
 @pytest.fixture(params=SOURCES)
-def source(request):
+def source(request, tmp_path):
+    if callable(request.param):
+        return request.param(tmp_path / "planted")
     return min(shared(request.param).glob("PROF_*"))
 
 
