@@ -54,8 +54,7 @@ def report(
     scope = Scope(run, workload, capture, device, model, step, steps_from, chosen.covers_workload)
 
     def read(session: Session) -> "pl.DataFrame":
-        if skip_first:
-            session.set_variables({"skip_first": True})
+        session.set_variables({"skip_first": skip_first, "top": top and min(top, 2**62)})
         rows = _rows(session, chosen, top)
         remark(session, chosen, rows, scope)
         if destination.format == "html":
@@ -78,7 +77,7 @@ def _rows(session: Session, report: SqlFile, top: int | None) -> "pl.DataFrame":
         pool.submit(import_module, "polars")
         session.relation(f"CREATE TABLE answer AS FROM {report.view}")
     rows = session.rows("FROM answer")
-    if top is None or top >= len(rows):
+    if top is None or top >= len(rows) or report.name == OVERVIEW:
         return rows
     # The runs of a workload come oldest first, and the latest matter most.
     return rows.tail(top) if report.covers_workload else rows.head(top)

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 _CHOICES = """
 SELECT 'devices: ' || string_agg(DISTINCT device_id, ', ' ORDER BY device_id) FROM devices
 UNION ALL
-SELECT 'models: ' || array_to_string(list_sort(list(DISTINCT coalesce(name, model_id::VARCHAR)))[:10], ', ')
-FROM models
+SELECT 'models: ' || string_agg(model, ', ' ORDER BY model)
+FROM (SELECT DISTINCT coalesce(name, model_id::VARCHAR) AS model FROM models ORDER BY 1 LIMIT 10)
 UNION ALL
 SELECT format('{} steps: {} to {}', source, min(step), max(step))
 FROM steps

@@ -1,5 +1,5 @@
 -- Is the capture complete, how long is a step, and where does the time go?
--- One row per line of the answer.
+-- One row per line of the answer. --top sets how many op types it names.
 --
 -- Columns:
 --   workload: The series of comparable runs.
@@ -196,5 +196,6 @@ SELECT
   share,
   detail
 FROM answers
-QUALIFY row_number() OVER (PARTITION BY workload, run, section ORDER BY weight DESC, subject) <= 6
+QUALIFY row_number() OVER (PARTITION BY workload, run, section ORDER BY weight DESC, subject)
+  <= if(section = 4, coalesce(getvariable('top')::BIGINT, 6), 6)
 ORDER BY workload, run, section, weight DESC, subject

@@ -16,7 +16,7 @@
 --   device_ns: The sum of their intervals on the device, if they were given a stream.
 --   op_count: Ops in those intervals, or else launched under the ranges.
 --   op_time_ns: The sum of those ops' durations.
-WITH chosen AS (
+WITH RECURSIVE chosen AS (
   SELECT *
   FROM stamps
   WHERE getvariable('first_step') IS NULL AND getvariable('model') IS NULL
@@ -53,31 +53,32 @@ totals AS (
   GROUP BY workload, run, chosen.path, message, depth, chosen.kind, domain
 ),
 
-paths AS (
-  SELECT workload, run, path, row_number() OVER (ORDER BY min(first_ns), path) AS turn
-  FROM totals
-  GROUP BY workload, run, path
-),
-
-prefixes AS (
+nodes AS MATERIALIZED (
   SELECT
     workload,
     run,
     path,
-    string_split(path, ' > ') AS messages,
-    unnest([array_to_string(messages[:n], ' > ') FOR n IN range(1, len(messages) + 1)]) AS prefix
-  FROM paths
+    depth,
+    left(path, -length(' > ' || min(message))) AS parent_path,
+    row_number() OVER (ORDER BY min(first_ns), path) AS turn
+  FROM totals
+  GROUP BY workload, run, path, depth
 ),
 
 -- Sorting by the turns of a path's ancestors and its own gives the tree, with siblings by time.
 places AS (
-  SELECT workload, run, prefixes.path, list(turn ORDER BY length(prefix)) AS turns
-  FROM prefixes
-  JOIN (SELECT workload, run, path AS prefix, turn FROM paths) USING (workload, run, prefix)
-  GROUP BY workload, run, prefixes.path
+  SELECT workload, run, path, depth, [turn] AS turns
+  FROM nodes
+  ANTI JOIN (SELECT workload, run, path AS parent_path, depth + 1 AS depth FROM nodes)
+    USING (workload, run, parent_path, depth)
+  UNION ALL
+  SELECT workload, run, nodes.path, nodes.depth, list_append(turns, turn)
+  FROM nodes
+  JOIN places USING (workload, run)
+  WHERE parent_path = places.path AND nodes.depth = places.depth + 1
 )
 
 SELECT totals.* EXCLUDE (first_ns)
 FROM totals
-LEFT JOIN places USING (workload, run, path)
+LEFT JOIN places USING (workload, run, path, depth)
 ORDER BY workload, run, turns, kind, domain

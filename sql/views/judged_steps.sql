@@ -7,18 +7,23 @@
 --   excess_ns: How much longer the step took than that one.
 --   is_slow: Whether that is more than the series' own spread explains.
 --   *: The columns of chosen_steps.
-WITH medians AS (
+-- A profiler that stops just after a step leaves an empty one, which is typical of nothing.
+WITH candidates AS (
+  FROM steps
+  QUALIFY op_count > 0
+    OR max(op_count) OVER (PARTITION BY capture_id, device_id, source, model_id) = 0
+),
+
+medians AS (
   SELECT
     capture_id,
     device_id,
     source,
     model_id,
-    steps AS typical,
+    candidates AS typical,
     count(*) OVER series AS step_count,
     mad(duration_ns) OVER series AS spread_ns
-  FROM steps
-  -- A profiler that stops just after a step leaves an empty one, which is typical of nothing.
-  WHERE op_count > 0
+  FROM candidates
   WINDOW series AS (PARTITION BY capture_id, device_id, source, model_id)
   QUALIFY row_number() OVER (series ORDER BY duration_ns, step) = (step_count + 1) // 2
 ),

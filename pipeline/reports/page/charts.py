@@ -10,6 +10,7 @@ from pipeline.reports.page.figure import Spec, TimeAxis, figure, label, text
 
 MOST_STEPS = 500
 _MOST_TICKS = 10
+_STEP = {"text": "step", "standoff": 4}
 _PARTS = (
     ("compute", "compute_ns", f.BLUE),
     ("exposed communication", "exposed_ns", f.AMBER),
@@ -73,9 +74,6 @@ def step_split(steps: pl.DataFrame) -> Spec:
         xaxis=_step_axis(steps) if x is not None else sparse,
         yaxis=time.spec(),
     )
-
-
-_STEP = {"text": "step", "standoff": 4}
 
 
 def _step_axis(steps: pl.DataFrame) -> Spec:

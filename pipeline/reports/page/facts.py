@@ -1,6 +1,6 @@
 """The rows that a page is made of. Each query runs once, and only if a section asks for it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -86,17 +86,20 @@ class Facts:
         return self.session.rows("FROM page_timeline")
 
     def trend(self) -> pl.DataFrame:
-        """The workload's runs up to this one; none if this is the first."""
+        """The workload's runs up to this one, for those of its models that have a history."""
         if self.report.covers_workload:
             return self.rows
+        first = self.session.captures[0]
+        run, workload = first.capture["run"], first.capture["workload"]
 
         def read(session: Session) -> pl.DataFrame:
-            is_first = len(runs_of(session.captures)) == 1
-            return pl.DataFrame() if is_first else session.rows("FROM report_trend")
+            if len(runs_of(session.captures)) == 1:
+                return pl.DataFrame()
+            has_history = (pl.col("run") == run).any() & (pl.len() > 1)
+            return session.rows("FROM report_trend").filter(has_history.over("model"))
 
-        first = self.session.captures[0]
-        workload = Scope(first.capture["run"], first.capture["workload"], covers_workload=True)
-        return replace(workload, model=self.scope.model).read(first.store_root, read)
+        scope = Scope(run, workload, model=self.scope.model, covers_workload=True)
+        return scope.read(first.store_root, read)
 
     def context(self) -> list[str]:
         """What the page covers."""

@@ -53,7 +53,13 @@ def label(name: object) -> str:
 
 
 def axis(**more: Any) -> Spec:
-    return {"automargin": True, "gridcolor": "#e9ecf1", "zeroline": False, **more}
+    return {
+        "automargin": True,
+        "gridcolor": "#e9ecf1",
+        "zeroline": False,
+        "ticklabelstandoff": 4,
+        **more,
+    }
 
 
 def names_axis(names: list[Any], **more: Any) -> Spec:

@@ -58,7 +58,7 @@ def _preview(rows: pl.DataFrame, report: str, most_rows: int = _PREVIEW_ROWS) ->
     """The first rows, without the columns that only a program or a closer look needs."""
     has_ranks = "rank" in rows.columns and rows["rank"].null_count() == 0
     unwanted = ["longest_start_ns", "thread_id", "process_id", *["capture_id"] * has_ranks]
-    note = f"The first {most_rows} of {len(rows):,} rows. `pipeline report {report}` has all."
+    note = f"The first {most_rows} of {len(rows):,} rows. The report {report} has them all."
     grid = _grid(rows.drop(unwanted, strict=False), most_rows)
     return replace(grid, notes=[note] * (len(rows) > most_rows))
 
@@ -107,8 +107,9 @@ def _timelines(facts: Facts) -> Iterator[Section]:
 
 def _slow_steps(facts: Facts) -> Iterator[Section]:
     if len(rows := facts.of("slow-steps")):
-        note = "The time that each took beyond a typical step, split by cause."
-        yield Section("Slow steps", note, table=_preview(rows, "slow-steps"))
+        steps = rows.unique(["source", "model_id", "step"], keep="first", maintain_order=True)
+        note = "Each with the largest part of its excess over a typical step, where that arose."
+        yield Section("Slow steps", note, table=_preview(steps, "slow-steps"))
 
 
 def _ranks(facts: Facts) -> Iterator[Section]:
@@ -144,7 +145,7 @@ def _idle(facts: Facts) -> Iterator[Section]:
 
 def _top_ops(facts: Facts) -> Iterator[Section]:
     if len(rows := facts.of("ops")):
-        yield Section("Top ops", table=_preview(rows, "ops"))
+        yield Section("Top ops", table=_preview(rows.drop("min_ns", "p90_ns"), "ops"))
 
 
 def _calls(facts: Facts) -> Iterator[Section]:

@@ -26,20 +26,26 @@ def cards(facts: Facts) -> list[Card]:
     if slowest := facts.slowest:
         alike = facts.steps.filter(pl.col("model_id").eq_missing(slowest["model_id"]))
         median_ns = alike["duration_ns"].sort()[(len(alike) - 1) // 2]
-        of_model = f" of {inert(slowest['model'])}" if slowest["model"] else ""
         steps = counted(len(alike), f"{slowest['source']} step")
-        where = f"step {slowest['step']}, {inert(slowest['series'])}"
+        if (devices := alike["series_id"].n_unique()) > 1:
+            steps += f" on {devices} devices"
+        if slowest["model"]:
+            steps += f" of {inert(slowest['model'])}"
+        is_outdone = alike.filter("is_warmup")["excess_ns"].gt(slowest["excess_ns"]).any()
         found += [
-            Card("Median step", duration(median_ns), steps + of_model),
-            Card("Slowest step", duration(slowest["duration_ns"]), where, slowest["is_slow"]),
+            Card("Median step", duration(median_ns), steps),
+            Card(
+                "Slowest after warm-up" if is_outdone else "Slowest step",
+                duration(slowest["duration_ns"]),
+                f"step {slowest['step']}, {inert(slowest['series'])}",
+                slowest["is_slow"],
+            ),
         ]
-    parts = facts.rows.filter(pl.col("question").str.starts_with("Where"))
-    return found + [
-        Card(part.capitalize(), f"{share or 0:.1%}", f"{duration(ns)} {question[24:-1]}")
-        for question, part, ns, share in parts.select(
-            "question", "subject", "time_ns", "share"
-        ).rows()
-    ]
+    for row in facts.rows.filter(pl.col("question").str.starts_with("Where")).to_dicts():
+        unit = row["question"].partition(", ")[2].removesuffix("?")
+        detail = f"{duration(row['time_ns'])} {unit}"
+        found.append(Card(row["subject"].capitalize(), f"{row['share'] or 0:.1%}", detail))
+    return found
 
 
 def findings(facts: Facts) -> list[str]:
@@ -71,13 +77,15 @@ def _on_ranks(facts: Facts) -> Iterator[str]:
     ranks = facts.of("ranks")
     stragglers = ranks.with_columns(name=place_name(ranks)).filter(finding="straggler")
     for name, delay_ns, steps in stragglers.select("name", "delay_ns", "steps").head(1).rows():
-        yield f"The straggler is {name}, {duration(delay_ns)} behind the others{' per step' * bool(steps)}."
-    if len(missing := ranks.filter(finding="missing")):
-        yield f"Missing ranks: {', '.join(map(str, missing['rank'].head(20)))}{' …' * (len(missing) > 20)}."
+        per_step = " per step" if steps else ""
+        yield f"The straggler is {name}, {duration(delay_ns)} behind the others{per_step}."
+    for message in facts.of("health").filter(code="missing_ranks")["message"]:
+        yield f"{message}."
 
 
 def _on_idle_time(facts: Facts) -> Iterator[str]:
     idle = facts.of("idle")
-    causes = idle.group_by("cause").agg(pl.sum("idle_ns")).sort("idle_ns", "cause", descending=True)
+    causes = idle.group_by("cause").agg(pl.sum("idle_ns")).sort(-pl.col("idle_ns"), "cause")
     for cause, idle_ns in causes.head(1).rows():
-        yield f"The largest cause of idle time is {cause}, with {idle_ns / idle['idle_ns'].sum():.0%}."
+        share = idle_ns / idle["idle_ns"].sum()
+        yield f"The largest cause of idle time, with {share:.0%} of it, is: {cause}."

@@ -65,4 +65,4 @@ def _colours(events: pl.DataFrame, suspect: str | None) -> dict[str, str]:
         events.filter(~pl.col("kind").is_in([*fixed])).group_by("kind").agg(pl.sum("duration_ns"))
     )
     heaviest = totals.sort("duration_ns", "kind", descending=True)["kind"].head(_MOST_KINDS)
-    return dict(zip(heaviest, f.PALETTE, strict=False)) | {_OTHER: "#7d8aa0"} | fixed
+    return dict(zip(heaviest, f.PALETTE, strict=False)) | {_OTHER: "#a9bfe8"} | fixed
