@@ -106,19 +106,18 @@ class _Figure:
 
     def add(self, point: _Point, limit: float | None, is_accepted: bool) -> Judgement:
         level, typical_night = self._level, self._typical_night
+        nights = level.nights if self.is_known else len(self._stretch)
         verdict: Verdict = "accepted" if is_accepted else "no history"
         # A figure that has not moved keeps its level, which is known better than by one night.
-        if is_accepted and (limit is None or abs(point.log_time - level.mean) > self._least):
+        if is_accepted and abs(point.log_time - level.mean) > self._least:
             self._start_level([point])
         elif is_accepted or limit is None:
             self._slower, self._faster = [], []
             self._admit(point)
         else:
             verdict = self._judge(point, limit)
-        baseline = math.exp(level.mean) if level.nights else None
-        return Judgement(
-            verdict, level.nights, baseline, limit and math.expm1(limit), typical_night
-        )
+        baseline = math.exp(level.mean) if nights else None
+        return Judgement(verdict, nights, baseline, limit and math.expm1(limit), typical_night)
 
     def _judge(self, point: _Point, limit: float) -> Verdict:
         level = self._level.mean
@@ -138,7 +137,8 @@ class _Figure:
             self._refit()
             self._start_level(self._faster)
             return "improved"
-        self._admit(point)
+        if point.log_time > level - _NEAR_MISS * limit:
+            self._admit(point)
         return "faster" if self._faster else "passed"
 
     def _start_level(self, points: list[_Point]) -> None:

@@ -11,6 +11,8 @@ from pipeline.history.student import t_exceeded
 
 _WILD_CHANCE = 0.0001
 """Of an ordinary night to be taken for a wild one, in each direction."""
+_MOST_WILD = 0.25
+"""More than this share is how the figure behaves, such as on two kinds of machine."""
 _LEAST_FREEDOM = 2
 _MOST_FREEDOM = 200
 """From here on, t is as good as normal."""
@@ -49,10 +51,11 @@ def fit(times: Sequence[float], known: Noise, least_wild: float) -> Fit:
     It works outward from the median, so that one wild night cannot hide another.
     """
     middle = sorted(times)[len(times) // 2]
+    least_kept = len(times) - max(int(len(times) * _MOST_WILD), 1)
     mean, nights, squares = middle, 0, 0.0
     for time in sorted(times, key=lambda each: abs(each - middle)):
         deviation = time - mean
-        if abs(deviation) > least_wild and 2 * nights >= len(times):
+        if nights >= least_kept and abs(deviation) > least_wild:
             noise = known.pooled_with(Noise(squares, nights - 1))
             can_tell = noise.freedom >= _LEAST_FREEDOM
             if can_tell and abs(deviation) > noise.margin(_WILD_CHANCE, nights):

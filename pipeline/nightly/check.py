@@ -9,24 +9,25 @@ import polars as pl
 
 from pipeline.errors import PipelineError, UsageError
 from pipeline.history.gate import MIN_CHANGE
-from pipeline.history.nights import HARMLESS_WARNINGS, judge_runs, series_of, stepless
+from pipeline.history.nights import HARMLESS_WARNINGS, judge_runs, series_of
 from pipeline.history.verdicts import model_rows, verdict_row
 from pipeline.messages import log
 from pipeline.nightly.compare import compared
 from pipeline.nightly.differences import differences
 from pipeline.nightly.junit import junit_xml
-from pipeline.nightly.kernels import judge_kernels
-from pipeline.nightly.outcome import Outcome
+from pipeline.nightly.kernels import judge_kernels, kernel_benchmarks
+from pipeline.nightly.outcome import Outcome, name_of
 from pipeline.nightly.prose import as_text, listed, signed, subject_of
 from pipeline.output.rows import FORMATS, Destination, written
 from pipeline.query.reading import read_store
 from pipeline.store.folder import StorePath
-from pipeline.store.manifest import Manifest
+from pipeline.store.manifest import Manifest, Row
 from pipeline.store.selection import Run, runs_until, select_run
 
 JUNIT = "junit"
 _NAMED_CAUSES = 5
 _WILD_SHARE = 0.05
+_BLIND_LIMIT = 0.25
 _SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("workload", "run", "model", "kernel", "verdict"), pl.String),
@@ -121,7 +122,7 @@ def _judge(runs: Sequence[Run], min_change: float) -> Outcome:
     """The outcome for the last of the runs."""
     *_, night = nights = list(judge_runs(runs, min_change))
     run, rows, gaps, problems = night.run, model_rows(night), night.gaps, list(night.damage)
-    if night.is_complete and stepless(run.captures):
+    if night.is_complete and kernel_benchmarks(run):
         kernel_rows, gaps = judge_kernels(nights, min_change)
         rows += kernel_rows
     accept = shlex.join(["pipeline", "accept", "--workload", run.workload, "--run", run.name])
@@ -134,7 +135,7 @@ def _judge(runs: Sequence[Run], min_change: float) -> Outcome:
     runs_by_name = {each.name: each for each in runs}
     if baseline_run := rows[0]["baseline_run"]:
         outcome.notes += differences(runs_by_name[baseline_run], run)
-    outcome.notes += _remarks(run)
+    outcome.notes += _remarks(run, rows)
     if outcome.with_verdict("regressed") and not problems:
         _explain(outcome, runs_by_name)
         outcome.notes.append(f"If this is the new level, run: {accept}")
@@ -158,8 +159,13 @@ def _explain(outcome: Outcome, runs: dict[str, Run]) -> None:
         )
 
 
-def _remarks(run: Run) -> Iterator[str]:
+def _remarks(run: Run, rows: Sequence[Row]) -> Iterator[str]:
     """What did not count against the run, but should be seen."""
+    if noisy := [name_of(row) for row in rows if (row["limit_share"] or 0) > _BLIND_LIMIT]:
+        yield (
+            f"The limit is above {_BLIND_LIMIT:.0%} for {listed(noisy)}. If the earlier runs are "
+            "different programs, ingest each with a --workload of its own."
+        )
     codes = {row["code"] for each in run.captures for row in each.rows["diagnostics"]}
     if harmless := sorted(codes & HARMLESS_WARNINGS):
         yield f"These warnings do not affect timing: {', '.join(harmless)}."

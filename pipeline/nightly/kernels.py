@@ -1,21 +1,35 @@
-"""Judging captures without steps: each kernel's time, and the time of all of them together."""
+"""Judging by kernels: captures without steps, and loops around a kernel or two."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
 from pipeline.history.gate import Gate
-from pipeline.history.nights import Night, Roster, stepless
+from pipeline.history.nights import Night, Roster, series_of
 from pipeline.history.verdicts import verdict_row
 from pipeline.nightly.prose import KERNELS
 from pipeline.query.session import Session
-from pipeline.store.manifest import Row
+from pipeline.store.manifest import Manifest, Row
+from pipeline.store.selection import Run
+
+_MOST_OPS_IN_LOOP = 4
+
+
+def kernel_benchmarks(run: Run) -> list[Manifest]:
+    """In a small loop the host often sets the pace, so the steps would hide a slower kernel."""
+
+    def is_one(capture: Manifest) -> bool:
+        series, op_count = series_of(capture), capture.capture["op_count"]
+        loops = sum(row["step_count"] + 1 for row in series if row["source"] == "inferred")
+        return bool(op_count and (not series or op_count <= _MOST_OPS_IN_LOOP * loops))
+
+    return list(filter(is_one, run.captures))
 
 
 def judge_kernels(nights: Sequence[Night], min_change: float) -> tuple[list[Row], list[str]]:
     """The last night's rows, and the kinds of kernel that its baseline has and it lacks."""
-    nights = [each for each in nights if each.is_complete and stepless(each.run.captures)]
-    with Session([one for each in nights for one in stepless(each.run.captures)]) as session:
+    nights = [each for each in nights if each.is_complete and kernel_benchmarks(each.run)]
+    with Session([one for each in nights for one in kernel_benchmarks(each.run)]) as session:
         kernels_of = session.rows("FROM comparison_kernels").partition_by("run", as_dict=True)
     gate, roster = Gate(min_change), Roster[str]()
     for night in nights:
@@ -42,4 +56,5 @@ def judge_kernels(nights: Sequence[Night], min_change: float) -> tuple[list[Row]
 def _times(kernels: pl.DataFrame) -> dict[str, float]:
     """The total shows more launches, or a new kernel. A collective's own time is mostly waiting."""
     own = kernels.filter(~kernels["is_communication"]).select("kernel", "mean_ns")
-    return {KERNELS: kernels["total_ns"].sum(), **dict(own.rows())}
+    total = {KERNELS: kernels["total_ns"].sum()} if kernels["total_ns"].count() else {}
+    return total | dict(own.rows())

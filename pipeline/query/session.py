@@ -17,7 +17,6 @@ from pipeline.query.catalog import (
     sql_files,
     with_dependencies,
 )
-from pipeline.query.computed import COLUMN_DOCS as COLUMN_DOCS
 from pipeline.query.computed import COMPUTED, column_docs
 from pipeline.schema import TABLES, Column, Table
 from pipeline.store.manifest import Manifest, Row
@@ -40,6 +39,12 @@ _CATALOG_WORDS = (
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def _pattern(path: str) -> str:
+    """DuckDB takes a path with *, ? or [ for a glob, and splits a glob at backslashes too."""
+    escaped = glob.escape(path)
+    return path if escaped == path else escaped.replace("\\", "?")
 
 
 class Session:
@@ -169,7 +174,7 @@ class Session:
         if not paths:
             nulls = ", ".join(f"NULL::{each.type} AS {each.name}" for each in table.stored_columns)
             return f"(SELECT {nulls} WHERE false)"
-        files = ", ".join(literal(glob.escape(path)) for path in paths)
+        files = ", ".join(literal(_pattern(path)) for path in paths)
         return f"read_parquet([{files}], hive_partitioning = false)"
 
     def _load_json(self, name: str, columns: Iterable[Column], rows: Iterable[Row]) -> None:

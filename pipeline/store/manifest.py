@@ -92,9 +92,10 @@ class Manifest:
 
     def require_sound(self, table: str | None = None) -> None:
         if damaged := self.damaged_files(reads_contents=True, table=table):
+            places = shlex.join([self.capture["path"], "--store", str(self.store_root)])
             raise DamagedStoreError(
-                f"{damaged[0]} is damaged or missing. Repair it with `pipeline ingest --force "
-                f"{shlex.quote(self.capture['path'])}`, or delete the folder {self.folder}."
+                f"{damaged[0]} is damaged or missing. Repair it with "
+                f"`pipeline ingest --force {places}`, or delete the folder {self.folder}."
             )
 
 

@@ -3,14 +3,14 @@
 --
 -- Columns:
 --   model: The model's name, or else (steps), (graph 1) and the like; (kernels) without steps.
---   part: compute, exposed communication or idle.
+--   part: compute, exposed communication or idle; without steps, compute or communication.
 --   op_type: The op type, or else the name.
 --   name: The op, with --by op or shape.
 --   input_shapes: Its inputs' shapes, with --by shape.
 --   cause: new, vanished, more calls, fewer calls, slower calls, faster calls, less hidden, more
 --     hidden (behind other ops), more idle, less idle or unchanged.
 --   change_ns: new_ns less base_ns. A model's rows add up to step_change_ns exactly.
---   calls_change_ns: The part of that which is due to the number of calls.
+--   calls_change_ns: The part of that which is due to calls that only one run makes.
 --   time_change_ns: The rest, which is due to the time of each call.
 --   base_ns: Its part of the mean step of the base run. An overlap is counted once.
 --   new_ns: Its part of the mean step of the new run.
@@ -18,7 +18,7 @@
 --   new_calls: Calls per step in the new run.
 --   base_call_ns: The mean duration of a call in the base run.
 --   new_call_ns: The mean duration of a call in the new run.
---   most_changed: The op and shapes that did most for this row's change.
+--   most_changed: The op and shapes that did most for this row's change, if they say more.
 --   base_step_ns: The model's mean step in the base run; NULL if it is not in that run.
 --   new_step_ns: Its mean step in the new run.
 --   step_change_ns: new_step_ns less base_step_ns.
@@ -78,14 +78,16 @@ pairs AS (
   WINDOW whole AS (PARTITION BY model)
 ),
 
-op_changes AS (
+of_ops AS (
   SELECT
     model,
     subject,
-    concat_ws(' ', name, '[' || input_shapes || ']') AS op,
-    round(sum(if(side = 'new', own_ns, -own_ns) / periods)) AS op_change_ns
+    nullif(concat_ws(' ', name, '[' || input_shapes || ']'), '') AS op,
+    coalesce(sum(op_count / periods) FILTER (side = 'base'), 0) AS base_calls,
+    coalesce(sum(op_count / periods) FILTER (side = 'new'), 0) AS new_calls,
+    coalesce(sum(own_ns / periods) FILTER (side = 'base'), 0) AS base_ns,
+    coalesce(sum(own_ns / periods) FILTER (side = 'new'), 0) AS new_ns
   FROM costs
-  WHERE name IS NOT NULL AND split_by != 'shape'
   GROUP BY ALL
 ),
 
@@ -93,9 +95,28 @@ extremes AS (
   SELECT
     model,
     subject,
-    first(op ORDER BY op_change_ns DESC, op) AS most_slowed,
-    first(op ORDER BY op_change_ns, op) AS most_sped
-  FROM op_changes
+    first(op ORDER BY round(new_ns - base_ns) DESC, op) AS most_slowed,
+    first(op ORDER BY round(new_ns - base_ns), op) AS most_sped
+  FROM of_ops
+  WHERE subject.input_shapes IS NULL
+  GROUP BY model, subject
+),
+
+-- Calls are counted op by op, or a few large new ones would pass for slower calls. Ops that only
+-- one run has are counted together, since they may be the same calls with other shapes.
+counted AS (
+  SELECT
+    model,
+    subject,
+    sum(new_calls) - sum(base_calls) AS extra_calls,
+    if(extra_calls > 0, sum(new_ns) / sum(new_calls), sum(base_ns) / sum(base_calls)) AS each_ns
+  FROM of_ops
+  GROUP BY model, subject, if(base_calls > 0 AND new_calls > 0, op, '')
+),
+
+counts AS (
+  SELECT model, subject, sum(extra_calls * each_ns) FILTER (extra_calls != 0) AS extra_ns
+  FROM counted
   GROUP BY model, subject
 ),
 
@@ -108,11 +129,16 @@ changes AS (
       WHEN subject.part = 'idle' THEN NULL
       WHEN new_calls = base_calls THEN 0
       WHEN base_calls = 0 OR new_calls = 0 THEN change_ns
-      ELSE round((new_calls / base_calls - 1) * base_ns)::BIGINT
+      ELSE round(extra_ns)::BIGINT
     END AS calls_change_ns,
-    change_ns - calls_change_ns AS time_change_ns
+    change_ns - calls_change_ns AS time_change_ns,
+    coalesce(sum(change_ns) FILTER (subject.part = 'idle') OVER whole, 0) AS idle_change_ns,
+    -- Where the host sets the pace, idle time absorbs what the ops gain or lose. They are the news.
+    if(2 * abs(step_change_ns) < abs(idle_change_ns), -idle_change_ns, step_change_ns) AS leaning_ns
   FROM pairs
+  JOIN counts USING (model, subject)
   LEFT JOIN extremes USING (model, subject)
+  WINDOW whole AS (PARTITION BY model)
 )
 
 SELECT
@@ -127,7 +153,7 @@ SELECT
     WHEN change_ns = 0 THEN 'unchanged'
     WHEN subject.part = 'idle' THEN if(change_ns > 0, 'more idle', 'less idle')
     WHEN abs(calls_change_ns) > abs(time_change_ns)
-      THEN if(calls_change_ns > 0, 'more calls', 'fewer calls')
+      THEN if(new_calls > base_calls, 'more calls', 'fewer calls')
     -- The calls' own durations explain less than half of it, so the overlap has changed.
     WHEN 2 * (new_call_ns - base_call_ns) * new_calls / time_change_ns < 1
       AND abs(time_change_ns) > 2 * (new_calls + 1)
@@ -143,7 +169,10 @@ SELECT
   if(subject.part = 'idle', NULL, new_calls) AS new_calls,
   base_call_ns,
   new_call_ns,
-  CASE sign(change_ns) WHEN 1 THEN most_slowed WHEN -1 THEN most_sped END AS most_changed,
+  nullif(
+    CASE sign(change_ns) WHEN 1 THEN most_slowed WHEN -1 THEN most_sped END,
+    coalesce(subject.name, subject.op_type)
+  ) AS most_changed,
   base_step_ns,
   new_step_ns,
   step_change_ns
@@ -151,5 +180,5 @@ FROM changes
 ORDER BY
   abs(step_change_ns) DESC NULLS LAST,
   model,
-  if(new_step_ns IS NULL OR step_change_ns < 0, change_ns, -change_ns),
+  if(new_step_ns IS NULL OR leaning_ns < 0, change_ns, -change_ns),
   subject

@@ -4,7 +4,7 @@
 -- Columns:
 --   side: base or new.
 --   model: What the series is known by across runs.
---   part: compute, exposed communication or idle.
+--   part: compute, exposed communication or idle; without steps, compute or communication.
 --   op_type: The op type, or else the name.
 --   name: The op's name; NULL for a collective, whose name differs with every call.
 --   input_shapes: Its inputs' shapes, if both runs recorded any.
@@ -39,7 +39,11 @@ types AS (
 SELECT
   side,
   model,
-  if(is_communication, 'exposed communication', 'compute') AS part,
+  CASE
+    WHEN NOT is_communication THEN 'compute'
+    WHEN model = '(kernels)' THEN 'communication'
+    ELSE 'exposed communication'
+  END AS part,
   coalesce(described.op_type, types.op_type, name) AS op_type,
   if(is_communication, NULL, name) AS name,
   if(has_shapes AND NOT is_communication, input_shapes, NULL) AS input_shapes,

@@ -1,4 +1,4 @@
--- The time of each kernel in each run, which `pipeline check` judges where steps are lacking.
+-- The time of each kernel in each run, which `pipeline check` judges in kernel benchmarks.
 -- One row per run, op name, shapes and data types.
 --
 -- Columns:
@@ -7,7 +7,8 @@
 --   op_type: The op type, or else the name.
 --   is_communication: Whether it is a collective.
 --   mean_ns: The mean duration of its launches after the first.
---   total_ns: The time of all its launches, the first counted like the others.
+--   total_ns: The time of all its launches, the first counted like the others; NULL if they
+--     are in steps, whose number may differ from run to run.
 WITH named AS (
   SELECT
     *,
@@ -21,7 +22,7 @@ SELECT
   min(coalesce(op_type, label)) AS op_type,
   bool_or(is_communication) AS is_communication,
   sum(steady_ns) / sum(steady_count) AS mean_ns,
-  sum(usual_ns)::BIGINT AS total_ns
+  (sum(usual_ns) FILTER (capture_id NOT IN (SELECT capture_id FROM step_times)))::BIGINT AS total_ns
 FROM comparison_kernel_times
 JOIN named USING (capture_id, operator_id)
 JOIN captures USING (capture_id)
