@@ -131,7 +131,7 @@ MEASUREMENTS = {
     "counters": """
         UNPIVOT (
             SELECT device_id, start_ns, core,
-                COLUMNS('^(cycles|core_ns)$|_(ratio|rate|bw)$')::DOUBLE
+                COLUMNS('^cycles$|_(ratio|rate|bw)$')::DOUBLE
             FROM counters JOIN ops USING (op_id)
         ) ON COLUMNS(* EXCLUDE (device_id, start_ns, core))""",
     "L2 counters": "SELECT start_ns, requests, victims FROM l2_cache JOIN ops USING (op_id)",
@@ -139,6 +139,8 @@ MEASUREMENTS = {
 """Damage may take rows from these, but never add or change one."""
 DESCRIPTIONS = {
     "ops": "SELECT start_ns, name, op_type, input_shapes, attributes FROM ops",
+    # These rest on block counts, in which overwritten bytes cannot be told from true ones.
+    "core times": "SELECT start_ns, core, core_ns FROM op_counters",
     **{
         table: f"SELECT * EXCLUDE (capture_id) FROM {table}"
         for table in ("fusions", "memory_copies", "memory_events", "static_memory", "collectives")

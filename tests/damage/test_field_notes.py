@@ -86,9 +86,8 @@ def task_ids(case):
 def test_files_cut_inside_their_last_record_keep_every_whole_one(tmp_path, scenario):
     capture = planted.copy_of(scenario, tmp_path)
     sound = contents(capture, tmp_path / "sound")
-    # Counters are withheld where they depend on a whole file: on all changes of clock, on all
-    # records with no time, or on all blocks of MIX ops whose number is unknown.
-    spared = ("lpm", "aicore", *(["ffts"] if scenario == "aclgraph-910b" else []))
+    # Counters are withheld where they depend on a whole file: the clock's, or one with no times.
+    spared = ("lpm", "aicore")
     streams = [each for each in capture.rglob("*.slice_0") if not each.name.startswith(spared)]
     for stream in streams:
         last = slices_of(stream)[-1]

@@ -101,18 +101,20 @@ def _decode_graph_ops(
     files: HostFiles,
     tensors: TensorLists,
 ) -> pl.DataFrame:
-    room = max(0, len(data) - GRAPH_OP.itemsize + 1)
-    offsets = np.flatnonzero(np.ndarray(room, "<u2", data, 0, (1,)) == MAGIC)
+    size = len(data)
+    # A record that is cut short still shows where the one before it ends, so it needs a header.
+    data = np.pad(data, (0, GRAPH_OP.itemsize))
+    offsets = np.flatnonzero(np.ndarray(size, "<u2", data, 0, (1,)) == MAGIC)
 
     def sizes_of(records: Records) -> Ints:
         if kind.startswith("additional"):
             return np.full(len(records), ADDITIONAL_SIZE)
         return np.maximum(records["length"].astype(np.int64) + _HEADER_SIZE, GRAPH_OP.itemsize)
 
-    offsets = chained_offsets(offsets, sizes_of(records_at(data, offsets, GRAPH_OP)), len(data))
+    offsets = chained_offsets(offsets, sizes_of(records_at(data, offsets, GRAPH_OP)), size)
     records = records_at(data, offsets, GRAPH_OP)
     sizes = sizes_of(records)
-    files.folder.report(DAMAGED_RECORDS, -(-(len(data) - int(sizes.sum())) // 256), kind)
+    files.folder.report(DAMAGED_RECORDS, -(-(size - int(sizes.sum())) // 256), kind)
 
     counts = np.minimum(records["tensor_count"], (sizes - GRAPH_OP.itemsize) // _SLOT.itemsize)
     owner, slot = expand_ranges(np.zeros(len(records), np.int64), counts)
