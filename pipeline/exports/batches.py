@@ -6,20 +6,13 @@ from collections.abc import Iterator
 import duckdb
 import polars as pl
 
-from pipeline.formats.prefetch import prefetched
 from pipeline.query.session import Session
 
-_BATCH_ROWS = 100_000
+BATCH_ROWS = 100_000
 _MEMORY_LIMIT = "1GB"
 """Above this, DuckDB sorts on disk."""
 _MOST_THREADS = 4
 """Each needs a share of that memory, and more would only wait for the one file being written."""
-
-
-def relation_of(session: Session, query: str) -> duckdb.DuckDBPyRelation:
-    relation = session.relation(query)
-    assert relation is not None
-    return relation
 
 
 def bound_memory(session: Session) -> None:
@@ -27,6 +20,17 @@ def bound_memory(session: Session) -> None:
     session.connection.execute(f"SET threads = {threads}; SET memory_limit = '{_MEMORY_LIMIT}'")
 
 
+def columns_of(session: Session, view: str) -> list[str]:
+    return _relation(session, f"FROM {view}").columns
+
+
 def batches(session: Session, query: str) -> Iterator[pl.DataFrame]:
-    reader = relation_of(session, query).to_arrow_reader(_BATCH_ROWS)
-    return prefetched(pl.DataFrame(batch) for batch in reader)
+    """No batch is empty. The next is fetched on another core, so the session is busy until then."""
+    rows = pl.scan_arrow_c_stream(_relation(session, query))
+    return filter(len, rows.collect_batches(chunk_size=BATCH_ROWS))
+
+
+def _relation(session: Session, query: str) -> duckdb.DuckDBPyRelation:
+    relation = session.relation(query)
+    assert relation is not None
+    return relation

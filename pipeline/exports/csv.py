@@ -1,29 +1,54 @@
 """The CSV files of msprof and torch_npu."""
 
-import re
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 
 import polars as pl
 
 from pipeline.errors import PipelineError
 from pipeline.exports.batches import batches
-from pipeline.exports.csv_layouts import KINDS, NO_MODEL, Layout, layouts
-from pipeline.exports.folder import ExportFolder
-from pipeline.output.data import without_formulas
+from pipeline.exports.csv_cells import UNKNOWN, cells, text_cells
+from pipeline.exports.csv_layouts import NO_MODEL, CsvColumn, Layout, layouts
 from pipeline.query.session import Session
 
-PATTERNS = [f"{folder}{kind}.csv" for folder in ("", "*/") for kind in KINDS]
+_OF_OPERATOR = {
+    "OP Type": "op_type",
+    "Type": "op_type",
+    "OP State": "op_state",
+    "Task Type": "task_type",
+    "Accelerator Core": "task_type",
+    "HF32 Eligible": "hf32",
+    "Input Shapes": "input_shapes",
+    "Input Data Types": "input_dtypes",
+    "Input Formats": "input_formats",
+    "Output Shapes": "output_shapes",
+    "Output Data Types": "output_dtypes",
+    "Output Formats": "output_formats",
+}
+"""Most of an op's row. It is printed once per operator, and stays out of the sort."""
 
-_INSTANT = re.compile(r"(start|stop|end)([ _]time)?\(us\)$", re.IGNORECASE)
-_WAIT = "Wait Time(us)"
+
+def write_csvs(
+    session: Session, folder: Path, model_id: int | None, iteration_id: int | None
+) -> None:
+    """Write the files of the session's one capture."""
+    # Only a framework's steps are steps to torch_npu.
+    session.connection.execute(
+        "SET VARIABLE step_source = coalesce(getvariable('step_source'), 'framework')"
+    )
+    if model_id is not None and iteration_id is not None:
+        _choose_iteration(session, model_id, iteration_id)
+    operators = session.rows("FROM export_operators ORDER BY operator_id")
+    folder.mkdir(exist_ok=True)
+    for layout in layouts(session, model_id):
+        _write_file(session, layout, operators, folder / f"{layout.kind}.csv")
 
 
-def choose_iteration(session: Session, model_id: int, iteration_id: int) -> None:
+def _choose_iteration(session: Session, model_id: int, iteration_id: int) -> None:
     """Narrow the files to one iteration, or say which ones the capture has."""
     known = session.rows(
         f"""SELECT coalesce(model_id, {NO_MODEL}) AS model, list(DISTINCT iteration_id) AS ids
-        FROM export_iterations GROUP BY model ORDER BY model"""
+        FROM export_iterations GROUP BY ALL ORDER BY 1"""
     ).rows()
     if not any(model == model_id and iteration_id in ids for model, ids in known):
         choices = ", ".join(f"model {model} has {min(ids)} to {max(ids)}" for model, ids in known)
@@ -34,51 +59,38 @@ def choose_iteration(session: Session, model_id: int, iteration_id: int) -> None
     session.set_variables({"model_id": model_id, "iteration_id": iteration_id})
 
 
-def write_csvs(session: Session, folder: ExportFolder, within: Path, model_id: int | None) -> None:
-    """Write the files of the session's one capture."""
-    for layout in layouts(session, model_id):
-        selected = ", ".join(f"{sql} AS c{place}" for place, (_, sql) in enumerate(layout.columns))
-        rows = batches(session, f"SELECT {selected} FROM {layout.view}")
-        first = next(rows, None)
-        if first is None and not layout.is_written_if_empty:
-            continue
-        with folder.file(within / f"{layout.kind}.csv") as draft, draft.open("wb") as file:
-            file.write(",".join(header for header, _ in layout.columns).encode() + b"\n")
-            for place, batch in enumerate(() if first is None else chain([first], rows)):
-                cells = _printed(batch, layout, is_first=place == 0)
-                cells.write_csv(file, include_header=False, null_value="N/A")
-
-
-def _printed(rows: pl.DataFrame, layout: Layout, *, is_first: bool) -> pl.DataFrame:
-    def printed(values: pl.Series, header: str) -> pl.Expr:
-        column = pl.col(values.name)
-        if values.dtype == pl.String:
-            distinct = values.unique().to_frame()
-            is_safe = distinct.equals(distinct.select(without_formulas(column)))
-            return column if is_safe else without_formulas(column)
-        if not values.dtype.is_decimal():
-            return column
-        if header in layout.zeros:
-            column = column.fill_null(0)
-        text = column.cast(pl.String)
-        if _INSTANT.search(header):
-            return text + "\t"  # The tab keeps a spreadsheet from rounding it.
-        if header.endswith(_WAIT):
-            return _wait_time(column, layout, is_first)
-        if layout.decimals == "bare":
-            return text.str.strip_chars_end("0").str.strip_suffix(".")
-        return column.cast(pl.Float64) if layout.decimals == "float" else column
-
-    return rows.select(
-        printed(values, header).alias(values.name)
-        for values, (header, _) in zip(rows, layout.columns, strict=True)
+def _write_file(session: Session, layout: Layout, operators: pl.DataFrame, path: Path) -> None:
+    pieces = _pieces(layout, operators)
+    selected = ", ".join(
+        f"{piece.sql if isinstance(piece, CsvColumn) else 'operator_id'} AS c{place}"
+        for place, piece in enumerate(pieces)
     )
+    rows = batches(session, f"SELECT {selected} FROM {layout.view}")
+    first = next(rows, None)
+    if first is None and not layout.is_always_written:
+        return
+    with path.open("wb") as file:
+        file.write(",".join(column.header for column in layout.columns).encode() + b"\n")
+        for place, batch in enumerate(() if first is None else chain([first], rows)):
+            printed = batch.select(
+                cells(values, piece.header, layout.decimals, opens_file=place == 0)
+                if isinstance(piece, CsvColumn)
+                else pl.lit(piece).gather(values.name).alias(values.name)
+                for piece, values in zip(pieces, batch, strict=True)
+            )
+            printed.write_csv(file, include_header=False, null_value=UNKNOWN, quote_style="never")
 
 
-def _wait_time(wait: pl.Expr, layout: Layout, is_first: bool) -> pl.Expr:
-    """Both of msprof's writers print a bare 0, but in different rows."""
-    if layout.decimals == "fixed":
-        is_bare, text = (pl.int_range(pl.len()) == 0) & is_first, wait.cast(pl.String) + "000"
-    else:
-        is_bare, text = wait == 0, wait.cast(pl.Float64).cast(pl.String)
-    return pl.when(is_bare).then(pl.lit("0")).otherwise(text)
+def _pieces(layout: Layout, operators: pl.DataFrame) -> list[CsvColumn | pl.Series]:
+    """The columns, with each stretch that describes the operator as one text per operator_id."""
+    pieces: list[CsvColumn | pl.Series] = []
+    for is_of_operator, columns in groupby(
+        layout.columns, lambda each: layout.lists_ops and each.header in _OF_OPERATOR
+    ):
+        if is_of_operator:
+            texts = (text_cells(operators[_OF_OPERATOR[each.header]]) for each in columns)
+            joined = pl.concat_str((each.fill_null(UNKNOWN) for each in texts), separator=",")
+            pieces.append(operators.select(joined).to_series())
+        else:
+            pieces += columns
+    return pieces

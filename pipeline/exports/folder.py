@@ -1,63 +1,91 @@
-"""A folder that holds one export, and nothing left over from an earlier one."""
+"""An output folder that gets a whole export or none of it, and keeps the user's own files."""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pipeline.errors import PipelineError
 from pipeline.messages import log
-from pipeline.output.rows import replacing
 from pipeline.store.manifest import Manifest
 
-_LONGEST_NAME = 60
+_LONGEST_NAME = 58
 """In characters, of up to four bytes each; a name may have 255 bytes."""
 
 
 class ExportFolder:
-    """A hidden record lists the files written here, so that only those are ever removed."""
+    """A hidden record lists the files written here. Only those are ever replaced or removed."""
 
     def __init__(self, path: Path, kind: str) -> None:
         if path.exists() and not path.is_dir():
             raise PipelineError(f"{path} is a file. `export {kind}` needs a folder as --output.")
         self.path = path
-        self.written: list[Path] = []
-        self._record = path / f".pipeline-{kind}.json"
-        self._earlier: dict[str, list[int]] = {}
-        with suppress(OSError, ValueError, TypeError):
-            self._earlier = dict(json.loads(self._record.read_bytes()))
+        self.files: list[Path] = []
+        self._record = f".pipeline-{kind}.json"
 
     @contextmanager
-    def file(self, relative: Path) -> Iterator[Path]:
-        """A name to write to. The file appears when it is complete."""
-        with replacing(self.path / relative) as draft:
-            yield draft
-        self.written.append(self.path / relative)
+    def draft(self) -> Iterator[Path]:
+        """An empty folder to write to. Its files move into place once all are complete."""
+        missing = [each for each in (self.path, *self.path.parents) if not each.exists()]
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(prefix=".draft-", dir=self.path) as draft:
+                yield Path(draft)
+                self._publish(Path(draft))
+        except OSError as error:
+            raise PipelineError(
+                f"{self.path} cannot be written: {error.strerror or error}."
+            ) from error
+        finally:
+            _remove_empty(missing)
 
-    def finish(self, patterns: Iterable[str]) -> None:
-        """Remove what only the earlier export wrote. Warn of other files that match `patterns`."""
-        written = set(self.written)
-        others = {path for each in patterns for path in self.path.glob(each)} - written
-        stale = {path for path in others if self._earlier.get(self._name(path)) == _stamp(path)}
-        for path in sorted(stale):
-            path.unlink()
-            for parent in path.relative_to(self.path).parents[:-1]:
-                with suppress(OSError):
-                    (self.path / parent).rmdir()
-        if stale:
-            log.info(f"Files of the earlier export that were removed: {len(stale)}.")
-        if foreign := sorted(map(self._name, others - stale)):
-            more = f" and {len(foreign) - 3} more" if len(foreign) > 3 else ""
-            log.warning(
-                f"{self.path} also holds {', '.join(foreign[:3])}{more}, "
-                "which this export did not write."
-            )
-        with replacing(self._record) as draft:
-            draft.write_text(json.dumps({self._name(path): _stamp(path) for path in self.written}))
+    def _publish(self, draft: Path) -> None:
+        earlier = self._earlier()
+        files = sorted(path for path in draft.rglob("*") if path.is_file())
+        stamps = {path.relative_to(draft).as_posix(): _stamp(path) for path in files}
+        for name in stamps:
+            if name not in earlier and os.path.lexists(self.path / name):
+                raise PipelineError(
+                    f"{self.path / name} is in the way, and is not from an earlier export. "
+                    "Move it, or choose another --output."
+                )
+        self._remove_stale({name: earlier[name] for name in earlier.keys() - stamps.keys()})
+        for name in stamps:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / self._record).write_text(json.dumps(stamps))
+        for name in (self._record, *stamps):
+            (draft / name).replace(self.path / name)
+        self.files = [self.path / name for name in stamps]
 
-    def _name(self, path: Path) -> str:
-        return path.relative_to(self.path).as_posix()
+    def _earlier(self) -> dict[str, list[int]]:
+        with suppress(OSError, ValueError, TypeError):
+            record = dict(json.loads((self.path / self._record).read_bytes()))
+            return {name: stamp for name, stamp in record.items() if self._holds(name)}
+        return {}
+
+    def _holds(self, name: str) -> bool:
+        path = self.path / name
+        return path.is_file() and path.resolve().is_relative_to(self.path.resolve())
+
+    def _remove_stale(self, stamps: dict[str, list[int]]) -> None:
+        """Left beside the new files, those of an earlier export would pass for part of it."""
+        for name, stamp in sorted(stamps.items()):
+            if _stamp(self.path / name) == stamp:
+                (self.path / name).unlink()
+                _remove_empty([self.path / each for each in Path(name).parents[:-1]])
+            else:
+                log.warning(
+                    f"{self.path / name} is from an earlier export. It was edited, so it stays."
+                )
+
+
+def _remove_empty(folders: list[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _stamp(path: Path) -> list[int]:
@@ -65,11 +93,10 @@ def _stamp(path: Path) -> list[int]:
     return [status.st_size, status.st_mtime_ns]
 
 
-def folder_names(captures: Sequence[Manifest]) -> list[str]:
+def folder_names(captures: Sequence[Manifest], prefix: str = "") -> list[str]:
     """Each capture's own name, made safe, and with its id if another has that name too."""
-    names = [
-        re.sub(r"[^\w.\- ]|^\.|^$", "_", each.capture["name"])[:_LONGEST_NAME] for each in captures
-    ]
+    safe = (re.sub(r"[^\w.\- ]|^\.|^$", "_", each.capture["name"]) for each in captures)
+    names = [prefix + name.removeprefix(prefix)[:_LONGEST_NAME] for name in safe]
     folded = [name.casefold() for name in names]
     return [
         name if folded.count(name.casefold()) == 1 else f"{name}_{capture.capture_id[:8]}"

@@ -54,4 +54,12 @@ SELECT
 FROM totals
 JOIN export_hosts AS hosts USING (capture_id)
 WHERE window_device IS NULL OR window_device = hosts.device_id
-ORDER BY capture_id, hosts.device_id, name, level
+ORDER BY
+  capture_id,
+  hosts.device_id,
+  name,
+  CASE
+    WHEN getvariable('is_native')
+      THEN list_position(['runtime', 'communication', 'node', 'model', 'acl'], level)
+  END,
+  level

@@ -21,10 +21,15 @@ WITH totals AS (
     op_type,
     task_type,
     count(*) AS executions,
-    sum(duration_ns)::BIGINT AS total_ns,
+    -- Whole ticks are summed, as in msprof, so that no rounding to nanoseconds adds up.
+    coalesce(
+      sum(round(duration_ns / 1e9 * counter_hertz)) * 1e9 / min(counter_hertz),
+      sum(duration_ns)
+    )::BIGINT AS total_ns,
     min(duration_ns) AS min_ns,
     max(duration_ns) AS max_ns
   FROM export_ops
+  LEFT JOIN devices USING (capture_id, device_id)
   WHERE task_type IS DISTINCT FROM 'COMMUNICATION'
   GROUP BY ALL
 )

@@ -4,6 +4,7 @@
 -- Columns:
 --   capture_id: The capture; not in the file.
 --   op_id: The execution; not in the file.
+--   operator_id: What ran; not in the file.
 --   Device_id: The device.
 --   Model Name: The model's name; in the file only with --model-id.
 --   Model ID: The model, or 4294967295.
@@ -27,23 +28,44 @@
 --   Output Data Types: Joined by semicolons.
 --   Output Formats: Joined by semicolons.
 --   Context ID: The sub-task that times it.
-WITH in_order AS (
+--   cube_utilization: The percentage of all cube cores' cycles in its duration that it took.
+--   rounded_core_us: aic_core_ns as msprof rounds it on chips with one kind of core.
+--   *: The columns of export_counters, from which those of the file are made.
+WITH counted AS (
+  SELECT *
+  FROM export_counters
+  JOIN (
+    SELECT capture_id, max(cube_cores) AS cube_cores, max(counter_hertz) AS hertz
+    FROM devices
+    GROUP BY ALL
+  ) USING (capture_id)
+),
+
+in_order AS (
   SELECT
     ops.* EXCLUDE (
       op_type, op_state, task_type, input_shapes, input_dtypes, input_formats,
       output_shapes, output_dtypes, output_formats
     ),
     spelled.* EXCLUDE (capture_id, operator_id, name, block_count, mix_block_count),
-    collectives.op_id IS NOT NULL AS is_collective
+    collectives.op_id IS NOT NULL AS is_collective,
+    counted.* EXCLUDE (capture_id, op_id),
+    -- msprof's Python writer takes whole ticks here, and its C++ writer whole nanoseconds.
+    CASE
+      WHEN getvariable('is_native') THEN ops.duration_ns
+      ELSE round(ops.duration_ns / 1e9 * hertz) * 1e9 / hertz
+    END AS occupied_ns
   FROM export_ops AS ops
   JOIN export_operators AS spelled USING (capture_id, operator_id)
   LEFT JOIN collectives USING (capture_id, op_id)
+  LEFT JOIN counted USING (capture_id, op_id)
   ORDER BY capture_id, ops.device_id, ops.start_ns, op_id
 )
 
 SELECT
   capture_id,
   op_id,
+  operator_id,
   device_id AS "Device_id",
   model AS "Model Name",
   coalesce(model_id, 4294967295) AS "Model ID",
@@ -71,5 +93,15 @@ SELECT
   output_shapes AS "Output Shapes",
   output_dtypes AS "Output Data Types",
   output_formats AS "Output Formats",
-  context_id AS "Context ID"
+  context_id AS "Context ID",
+  CASE
+    WHEN NOT is_on_aic OR (is_on_aic AND occupied_ns = 0) THEN 0
+    ELSE 1e5 * aic_cycles / nullif(aic_core_mhz::DOUBLE * cube_cores * occupied_ns, 0)
+  END AS cube_utilization,
+  printf(
+    '%.2f',
+    aic_cycles / nullif(aic_core_mhz::DOUBLE, 0) / nullif(block_count, 0)
+    * ceil(block_count / nullif(cube_cores, 0))
+  )::DOUBLE AS rounded_core_us,
+  COLUMNS('^(is_on_)?ai[cv]')
 FROM in_order

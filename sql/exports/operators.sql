@@ -3,13 +3,13 @@
 --
 -- Columns:
 --   hf32: YES or NO.
---   input_shapes: In double quotes, with 4294967295 for an unknown dimension.
---   output_shapes: As input_shapes.
+--   input_shapes: In double quotes.
+--   output_shapes: In double quotes.
 --   *: The columns of operators.
 SELECT
   * REPLACE (
-    '"' || replace(input_shapes, '-1', '4294967295') || '"' AS input_shapes,
-    '"' || replace(output_shapes, '-1', '4294967295') || '"' AS output_shapes
+    '"' || input_shapes || '"' AS input_shapes,
+    '"' || output_shapes || '"' AS output_shapes
   ),
   CASE WHEN is_hf32 THEN 'YES' WHEN NOT is_hf32 THEN 'NO' END AS hf32
 FROM operators

@@ -14,17 +14,7 @@
 --   Bubble: The sum of the durations of the receives.
 --   Communication(Not Overlapped and Exclude Receive): That communication less Bubble.
 --   Preparing: From the step's start to its first op; 0 for a whole capture, as in torch_npu.
-WITH other_tasks AS (
-  SELECT capture_id, device_id, min(start_ns) AS first_ns, max(end_ns) AS last_ns
-  FROM tasks
-  WHERE coalesce(host_type, '') NOT IN (
-    'KERNEL_AICORE', 'KERNEL_AIVEC', 'KERNEL_MIX_AIC', 'KERNEL_MIX_AIV', 'FFTS_PLUS',
-    'PROFILING_ENABLE', 'PROFILING_DISABLE'
-  )
-  GROUP BY ALL
-),
-
-first_ops AS (
+WITH first_ops AS (
   SELECT capture_id, device_id, model_id, step, min(start_ns) AS first_ns
   FROM step_ops
   GROUP BY ALL
@@ -50,19 +40,8 @@ periods AS (
   GROUP BY steps.capture_id, steps.device_id, step_id, start_ns, end_ns,
     compute_ns, communication_ns, overlap_ns
   UNION ALL
-  -- Copies and events before the first op and after the last one widen the whole.
-  SELECT
-    capture_id,
-    device_id,
-    NULL,
-    least(start_ns, first_ns),
-    greatest(end_ns, last_ns),
-    compute_ns,
-    communication_ns,
-    overlap_ns,
-    0
-  FROM device_times
-  LEFT JOIN other_tasks USING (capture_id, device_id)
+  SELECT capture_id, device_id, NULL, start_ns, end_ns, compute_ns, communication_ns, overlap_ns, 0
+  FROM export_device_spans
   WHERE capture_id NOT IN (SELECT capture_id FROM export_steps)
 ),
 

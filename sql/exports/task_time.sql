@@ -1,5 +1,5 @@
 -- msprof's task_time.csv.
--- One row per device task. As in msprof, a task with sub-tasks is shown as the first of them.
+-- One row per device task, and per copy that the scheduler timed.
 --
 -- Columns:
 --   capture_id: The capture; not in the file.
@@ -11,6 +11,8 @@
 --   task_time(us): How long it took.
 --   task_start(us): When it began.
 --   task_stop(us): When it ended.
+
+-- As in msprof, a task with sub-tasks is shown as the first of them.
 WITH first_parts AS (
   SELECT subtasks.*, whole.start_ns AS whole_start_ns
   FROM subtasks
@@ -36,7 +38,20 @@ shown AS (
     AND part.stream_id = tasks.stream_id
     AND part.task_id = tasks.task_id
     AND part.whole_start_ns = tasks.start_ns
-  ORDER BY tasks.capture_id, start_ns, tasks.device_id, tasks.stream_id
+  UNION ALL
+  SELECT capture_id, device_id, 'MemcopyAsync', stream_id, task_id, 'other', start_ns, duration_ns
+  FROM memory_copies AS copies
+  WHERE received_ns IS NOT NULL
+    AND (
+      getvariable('iteration_id') IS NULL
+      OR EXISTS (
+        FROM export_window AS chosen
+        WHERE chosen.capture_id = copies.capture_id
+          AND chosen.device_id = copies.device_id
+          AND copies.end_ns >= chosen.start_ns
+          AND copies.start_ns <= chosen.end_ns
+      )
+    )
 )
 
 SELECT
@@ -49,4 +64,4 @@ SELECT
   duration_ns * 0.001 AS "task_time(us)",
   start_ns * 0.001 AS "task_start(us)",
   (start_ns + duration_ns) * 0.001 AS "task_stop(us)"
-FROM shown
+FROM (FROM shown ORDER BY capture_id, start_ns, device_id, stream_id, task_id)

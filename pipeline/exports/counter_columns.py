@@ -1,0 +1,73 @@
+"""msprof's columns of hardware counters, which depend on the chip and on the group collected."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pipeline.formats.msprof.counters.metrics import CORES, EXECUTE_GROUP, PMUS, Core, Metric
+from pipeline.query.session import Session
+from pipeline.schema.counters import PIPES
+
+MICROSECONDS = "(us)"
+EXACT_CORE_TIME = "{core}_core_ns / 1000"
+
+
+class CounterColumn(NamedTuple):
+    name: str
+    unit: str
+    sql: str
+    """Over the columns of export_counters, and not rounded."""
+
+
+def counter_columns(session: Session, core_time: str = EXACT_CORE_TIME) -> list[CounterColumn]:
+    """For the session's one capture; none if it has no counters. `core_time` is SQL too."""
+    if not session.captures[0].paths("counters"):
+        return []
+    platform, *groups = session.rows(
+        "SELECT min(platform), min(cube_metrics), min(vector_metrics) FROM devices"
+    ).row(0)
+    pmu = PMUS[platform]
+    columns = []
+    for core, group in zip(CORES if pmu.has_two_cores else CORES[:1], groups, strict=False):
+        own = [
+            CounterColumn("total_time", MICROSECONDS, core_time.format(core=core)),
+            CounterColumn("total_cycles", "", f"{core}_cycles"),
+        ]
+        for metric in pmu.metrics(group, core):
+            own += _of_metric(metric, core, own[0], "_exe" if group == EXECUTE_GROUP else "")
+        if group not in pmu.groups:
+            own += _of_events(session, core)
+        prefix = f"{core}_" if pmu.has_two_cores else ""
+        # A kind of core that the op did not run on shows zeros.
+        columns += [
+            CounterColumn(
+                prefix + name, unit, f"if(is_on_{core}, {sql}, 0 * is_on_{core}::INTEGER)"
+            )
+            for name, unit, sql in own
+        ]
+    return columns
+
+
+def _of_metric(
+    metric: Metric, core: Core, time: CounterColumn, infix: str
+) -> Iterator[CounterColumn]:
+    name, value = metric.name, f"{core}_{metric.name}::DOUBLE"
+    if (pipe := name.removesuffix("_ratio")) in PIPES:
+        yield CounterColumn(f"{pipe}{infix}_time", MICROSECONDS, f"{time.sql} * {value}")
+        yield CounterColumn(f"{pipe}{infix}_ratio", "", value)
+    elif name.endswith("_bytes"):
+        moved = re.sub(r"gm|l1|l0c|ub", lambda part: part[0].upper(), name.removesuffix("_bytes"))
+        yield CounterColumn(f"{moved}_datas", "(KB)", f"{value} / 1024")
+    else:
+        yield CounterColumn(name, "(GB/s)" if metric.per == "second" else "", value)
+
+
+def _of_events(session: Session, core: Core) -> list[CounterColumn]:
+    events = session.rows(
+        f"""SELECT event FROM counter_events WHERE core = '{core}'
+        GROUP BY event ORDER BY min(position)"""
+    )["event"]
+    return [
+        CounterColumn(event.replace("0x", "r"), "", f"{core}_events['{event}']::DOUBLE")
+        for event in events
+    ]
