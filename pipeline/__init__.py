@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pipeline.store.pruning import prune as prune
     from pipeline.strings import hash_id as hash_id
     from pipeline.synthetic.api import demo as demo
+    from pipeline.workflow.api import run as run
 
 _HOMES = {
     "CheckError": "nightly.check",
@@ -39,6 +40,7 @@ _HOMES = {
     "ingest": "ingestion.api",
     "prune": "store.pruning",
     "report": "reports.api",
+    "run": "workflow.api",
     "sql": "query.api",
 }
 __all__ = list(_HOMES)

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from pipeline.cli import accept, check, compare, demo, export, ingest, prune, report, sql
+from pipeline.cli import accept, check, compare, demo, export, ingest, prune, report, run, sql
 from pipeline.errors import PipelineError
 from pipeline.messages import log
 from pipeline.output.cells import inert
@@ -26,6 +26,7 @@ for command in (
     compare.compare,
     check.check,
     accept.accept,
+    run.run,
     prune.prune,
     demo.demo,
 ):

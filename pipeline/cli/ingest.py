@@ -9,6 +9,11 @@ from typer import Argument, Option
 import pipeline
 from pipeline.cli import options
 
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Decode on this Dask cluster, such as tcp://HOST:8786."),
+]
+
 
 def ingest(
     paths: Annotated[
@@ -33,10 +38,7 @@ def ingest(
         bool, Option("--force", help="Decode captures that are already stored.")
     ] = False,
     memory_limit: options.MemoryLimit = None,
-    scheduler: Annotated[
-        str | None,
-        Option(metavar="ADDRESS", help="Decode on this Dask cluster, such as tcp://HOST:8786."),
-    ] = None,
+    scheduler: Scheduler = None,
     store: options.Store = None,
 ) -> None:
     """Store the captures under each PATH.

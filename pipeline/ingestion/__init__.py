@@ -1,1 +1,1 @@
-"""Ingest: discover captures, decide what is new, and take each through decode, derive and commit."""
+"""Ingest: discover captures, decide what is new, then decode, derive and commit each."""

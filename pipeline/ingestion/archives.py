@@ -1,4 +1,4 @@
-"""Unpacking tar and zip files: plain files only, within limits, and nowhere but the given folder."""
+"""Unpacking tar and zip files: plain files only, within limits, and only into one folder."""
 
 import gzip
 import os
@@ -94,7 +94,7 @@ def unpack(archive: Path, folder: Path, allowance: Allowance) -> None:
     if passed_over:
         log.warning(
             f"{archive.name}: {counted(len(passed_over), 'member')} not unpacked, such as "
-            f"{passed_over[0]}. Links and special files are left out; `tar -h` packs a link's target."
+            f"{passed_over[0]}. Links and special files are left out; `tar -h` follows links."
         )
 
 

@@ -77,8 +77,9 @@ class Ingest:
         self._total += sum(job.source.size for job in jobs)
         self._progress(self._done, self._total)
         unstored = set()
+        if jobs or self._plan.known.captures:
+            create(self._store)  # This also puts back a lost store.json.
         if jobs:
-            create(self._store)
             for outcome in self._runner(jobs):
                 self._plan.record(outcome)
                 job = by_path[outcome.path]

@@ -105,7 +105,7 @@ def _run(job: Job) -> Outcome:
 def _digest(source: Source) -> str:
     """Of the bytes, and of the names within the source: a copy renames a file once it is whole."""
     names = [name.removeprefix(str(source.path)) for name in source.files]
-    content = digest_of(map(Path, source.files))
+    content = digest_of(source.files)
     return hashlib.sha256(ascii((names, content)).encode()).hexdigest()[:32]
 
 

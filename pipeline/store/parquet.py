@@ -26,7 +26,8 @@ _TYPES = {
     "VARCHAR": (pl.String, pa.string()),
 }
 _RISING = (
-    "start_ns", "launch_ns", "device_end_ns", "call_id", "op_id", "task_id", "stamp_id", "parent_id",
+    "start_ns", "launch_ns", "device_end_ns",
+    "call_id", "op_id", "task_id", "stamp_id", "parent_id",
 )  # fmt: skip
 """Columns with these endings grow from row to row, so their differences are small."""
 _ROWS_WORTH_A_THREAD = 20_000

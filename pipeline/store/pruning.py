@@ -65,7 +65,7 @@ def prune(
     schema = pl.Schema({"workload": pl.String, "run": pl.String, **numbers})
     rows = pl.DataFrame(pruned, schema, orient="row")
     destination.write(rows)
-    done = f"{counted(len(rows), 'run')}, {rows['freed_bytes'].sum() / 1e6:,.1f} MB"
+    done = f"{counted(len(rows), 'run')}, {sum(rows['freed_bytes']) / 1e6:,.1f} MB"
     log.info(f"Would prune {done}. Nothing was changed." if dry_run else f"Pruned {done}.")
     return rows
 

@@ -1,0 +1,1 @@
+"""`pipeline run`: a nightly job, described by a TOML file."""
