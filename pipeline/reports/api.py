@@ -37,6 +37,8 @@ def report(
 ) -> "pl.DataFrame":
     """The rows of a report on one run, by default the overview of the latest."""
     destination = Destination.of(format, output, FORMATS if list else (*FORMATS, "html"))
+    if destination.format == "html" and destination.terminal_width:
+        raise UsageError("A page is for a browser. Name a file, as in --output page.html.")
     reports = files_in("reports")
     if list:
         import polars as pl

@@ -24,7 +24,15 @@ def write_report(
     elif destination.is_for_people and report.covers_workload and len(rows) > MOST_ROWS:
         destination.write(rows.reverse(), most_rows=top)
     else:
-        destination.write(rows, most_rows=top)
+        destination.write(by_rank(rows) if destination.format == "table" else rows, most_rows=top)
+
+
+def by_rank(rows: pl.DataFrame) -> pl.DataFrame:
+    """Without the captures' ids, if their ranks tell them apart."""
+    if not {"capture_id", "rank"} <= set(rows.columns) or rows["rank"].has_nulls():
+        return rows
+    is_one_to_one = rows["capture_id", "rank"].n_unique() == rows["rank"].n_unique()
+    return rows.drop("capture_id") if is_one_to_one else rows
 
 
 def overview_text(rows: pl.DataFrame) -> str:

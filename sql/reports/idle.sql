@@ -1,5 +1,5 @@
 -- Why the device stood idle, and which call or op was responsible.
--- One row per device, cause and responsible call or op, the largest first.
+-- One row per device, cause and responsible call or op, the largest first and short gaps last.
 -- If empty: No device was idle between its first op and its last.
 --
 -- Columns:
@@ -125,4 +125,14 @@ JOIN totals
   AND totals.device_id IS NOT DISTINCT FROM parts.device_id
 JOIN captures ON captures.capture_id = parts.capture_id
 WHERE idle_ns > 0 AND NOT is_pruned
-ORDER BY workload, run, idle_ns DESC, rank, parts.capture_id, parts.device_id, cause, responsible
+ORDER BY
+  workload,
+  run,
+  gaps IS NULL,
+  idle_ns DESC,
+  rank,
+  parts.capture_id,
+  parts.device_id,
+  cause,
+  responsible,
+  thread_id

@@ -16,7 +16,7 @@
 --   typical_step: The step of its series that has the median duration.
 --   excess_ns: How much longer it took than that step.
 --   cause: compute (of one op type), other compute, exposed communication or idle.
---   responsible: The op type, or at level 0 the name. For communication, the type that grew most.
+--   responsible: The op type, or at level 0 the name. For communication, the one that moved most.
 --     For idle time, the call or else the cause behind most of its growth, if there is one.
 --   extra_ns: This cause's part of the excess; negative if it shrank. The parts add up exactly.
 --   share: That part as a fraction of the excess.
@@ -71,7 +71,8 @@ named_types AS (
 ),
 
 collective_types AS (
-  SELECT series_id, step, first(responsible ORDER BY extra_ns DESC, responsible) AS responsible
+  SELECT series_id, step, first(responsible ORDER BY abs(extra_ns) DESC, responsible)
+    AS responsible
   FROM type_changes
   WHERE is_communication
   GROUP BY ALL

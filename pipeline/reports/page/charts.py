@@ -132,13 +132,13 @@ def ranking(totals: pl.DataFrame, colour: str) -> Spec:
 def trend(runs: pl.DataFrame) -> Spec:
     """One model's rows of the trend report."""
     time = TimeAxis.up_to(runs["step_ns"].max())
-    is_failed = runs["verdict"].is_in(["regressed", "incomplete"])
+    colours = {"regressed": f.RED, "incomplete": f.GREY}
     measured = {
         "name": label(runs["model"][0]),
         "y": time.values(runs["step_ns"]),
         "mode": "lines+markers",
         "line": {"color": f.BLUE, "width": 1.5},
-        "marker": {"size": 6, "color": [f.RED if each else f.BLUE for each in is_failed]},
+        "marker": {"size": 6, "color": [colours.get(each, f.BLUE) for each in runs["verdict"]]},
         "hovertext": [
             text(run, captured_at, f"{duration(ns)}, {verdict}")
             for run, captured_at, ns, verdict in runs.select(

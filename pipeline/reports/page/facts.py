@@ -68,11 +68,11 @@ class Facts:
 
     @cached_property
     def slowest(self) -> Row | None:
-        """The step that slow-steps lists first, or else the one most above its typical step."""
+        """The step that slow-steps lists first, or else the longest."""
         keys = ["capture_id", "device_id", "source", "model_id", "step"]
         slow = self.of("slow-steps").head(1)
         steps = self.steps.join(slow, keys, "semi", nulls_equal=True) if len(slow) else self.steps
-        return next(steps.top_k(1, by="excess_ns").iter_rows(named=True), None)
+        return next(steps.top_k(1, by="duration_ns").iter_rows(named=True), None)
 
     @cached_property
     def longest_span(self) -> Row | None:

@@ -20,7 +20,7 @@ BLUE, AMBER, GREY, RED, GREEN, INK = (
     "#39424e",
 )
 PALETTE = (BLUE, "#2aa7a0", "#8561c5", "#6aa84f", "#58b4e8", "#b5794a", "#c77dba", "#27447f")
-_WIDEST_LABEL = 44
+_WIDEST_LABEL, _WIDEST_HOVER = 44, 100
 _UNITS = (("s", 10**9), ("ms", 10**6), ("µs", 10**3))
 
 
@@ -42,14 +42,15 @@ class TimeAxis:
         return axis(ticksuffix=f" {self.unit}", **more)
 
 
-def text(*lines: object) -> str:
+def text(*lines: object, width: int = _WIDEST_HOVER) -> str:
     """Plotly takes its labels and hover texts for HTML, and would draw a name's tags and links."""
-    return "<br>".join(escape(inert(str(line)), quote=False) for line in lines)
+    plain = (inert(str(line)) for line in lines)
+    cut = (line if len(line) <= width else line[: width - 1] + "…" for line in plain)
+    return "<br>".join(escape(line, quote=False) for line in cut)
 
 
 def label(name: object) -> str:
-    name = str(name)
-    return text(name if len(name) <= _WIDEST_LABEL else name[: _WIDEST_LABEL - 1] + "…")
+    return text(name, width=_WIDEST_LABEL)
 
 
 def axis(**more: Any) -> Spec:

@@ -8,7 +8,7 @@ import polars as pl
 from pipeline.output.cells import duration, inert
 from pipeline.output.text import Grid, as_grid
 from pipeline.reports import OVERVIEW
-from pipeline.reports.layouts import stamp_tree
+from pipeline.reports.layouts import by_rank, stamp_tree
 from pipeline.reports.page import charts
 from pipeline.reports.page.facts import Facts, place_name
 from pipeline.reports.page.figure import BLUE, GREY, Spec
@@ -30,7 +30,7 @@ class Section:
 def sections_of(facts: Facts) -> list[Section]:
     """The overview has everything in brief. Another report has its charts, then all its rows."""
     name = facts.report.name
-    if name == OVERVIEW or name == "slow-steps":
+    if name in (OVERVIEW, "slow-steps"):
         facts.keep_gap_causes()
     sections = [section for make in _MAKERS.get(name, ()) for section in make(facts)]
     if name == OVERVIEW:
@@ -56,10 +56,9 @@ def _grid(rows: pl.DataFrame, most_rows: int) -> Grid:
 
 def _preview(rows: pl.DataFrame, report: str, most_rows: int = _PREVIEW_ROWS) -> Grid:
     """The first rows, without the columns that only a program or a closer look needs."""
-    has_ranks = "rank" in rows.columns and rows["rank"].null_count() == 0
-    unwanted = ["longest_start_ns", "thread_id", "process_id", *["capture_id"] * has_ranks]
+    rows = by_rank(rows).drop("longest_start_ns", "thread_id", "process_id", strict=False)
     note = f"The first {most_rows} of {len(rows):,} rows. The report {report} has them all."
-    grid = _grid(rows.drop(unwanted, strict=False), most_rows)
+    grid = _grid(rows, most_rows)
     return replace(grid, notes=[note] * (len(rows) > most_rows))
 
 
@@ -107,8 +106,10 @@ def _timelines(facts: Facts) -> Iterator[Section]:
 
 def _slow_steps(facts: Facts) -> Iterator[Section]:
     if len(rows := facts.of("slow-steps")):
-        steps = rows.unique(["source", "model_id", "step"], keep="first", maintain_order=True)
-        note = "Each with the largest part of its excess over a typical step, where that arose."
+        steps = rows.select(
+            place_name(rows).alias("arose on"), pl.exclude("capture_id", "rank", "device_id")
+        ).unique(["source", "model_id", "step"], keep="first", maintain_order=True)
+        note = "Each with the largest part of its excess over a typical step."
         yield Section("Slow steps", note, table=_preview(steps, "slow-steps"))
 
 
@@ -157,7 +158,7 @@ def _calls(facts: Facts) -> Iterator[Section]:
 def _trend(facts: Facts) -> Iterator[Section]:
     if len(rows := facts.trend()):
         models = rows.partition_by("model")[:_MOST_SERIES]
-        note = "The step time of each run. A dashed line marks where its level changed."
+        note = "Step time by run: red if it regressed, grey if incomplete. Dashes mark a new level."
         yield Section("Trend", note, [*map(charts.trend, models)])
 
 

@@ -22,7 +22,9 @@ def timelines(stretches: dict[str, pl.DataFrame], suspect: str | None) -> Spec:
         + pl.col("lane").replace_strict(lanes, range(len(lanes))),
         kind=pl.when(pl.col("kind").is_in([*colours])).then("kind").otherwise(pl.lit(_OTHER)),
     )
-    time = TimeAxis.up_to((events["offset_ns"] + events["duration_ns"]).max())
+    span_ns = (events["offset_ns"] + events["duration_ns"]).max()
+    events = events.with_columns(has_room=pl.col("duration_ns") * 8 > span_ns)
+    time = TimeAxis.up_to(span_ns)
     bars = [
         {
             "type": "bar",
@@ -32,6 +34,12 @@ def timelines(stretches: dict[str, pl.DataFrame], suspect: str | None) -> Spec:
             "x": time.values(rows["duration_ns"]),
             "y": rows["y"].to_list(),
             "width": 0.8,
+            "text": [
+                label(name if kind == "idle" else kind) * has_room
+                for name, has_room in rows["name", "has_room"].rows()
+            ],
+            "textposition": "inside",
+            "insidetextanchor": "middle",
             "marker": {"color": colour},
             "hovertext": [
                 text(name + f" and {count - 1:,} more" * (count > 1), duration(ns))
