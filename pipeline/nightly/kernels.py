@@ -56,5 +56,5 @@ def judge_kernels(nights: Sequence[Night], min_change: float) -> tuple[list[Row]
 def _times(kernels: pl.DataFrame) -> dict[str, float]:
     """The total shows more launches, or a new kernel. A collective's own time is mostly waiting."""
     own = kernels.filter(~kernels["is_communication"]).select("kernel", "mean_ns")
-    total = {KERNELS: kernels["total_ns"].sum()} if kernels["total_ns"].count() else {}
+    total = {KERNELS: float(kernels["total_ns"].sum())} if kernels["total_ns"].count() else {}
     return total | dict(own.rows())

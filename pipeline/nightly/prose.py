@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pipeline.output.cells import duration, inert, markdown_text
+from pipeline.output.cells import cell, duration, inert, markdown_text
 from pipeline.output.rows import Destination
 from pipeline.output.text import Grid, grid_text
 from pipeline.store.manifest import Row
@@ -91,7 +91,9 @@ def _causes(parts: pl.DataFrame, most: int) -> Grid:
             subject_of(row),
             row["cause"],
             signed(row["change_ns"]),
-            _pair(*(f"{n:,.6g}" for n in (row["base_calls"], row["new_calls"]) if n is not None)),
+            _pair(
+                *(cell("calls", n) for n in (row["base_calls"], row["new_calls"]) if n is not None)
+            ),
             _pair(*(duration(ns) for ns in (row["base_call_ns"], row["new_call_ns"]) if ns)),
             row["most_changed"] or "",
         ]

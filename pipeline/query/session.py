@@ -42,9 +42,8 @@ def literal(text: str) -> str:
 
 
 def _pattern(path: str) -> str:
-    """DuckDB takes a path with *, ? or [ for a glob, and splits a glob at backslashes too."""
-    escaped = glob.escape(path)
-    return path if escaped == path else escaped.replace("\\", "?")
+    """DuckDB reads a path as a glob. One with a backslash matches nothing, and is read as it is."""
+    return path if "\\" in path else glob.escape(path)
 
 
 class Session:

@@ -1,5 +1,6 @@
 """Runs, and the choice of captures by --run, --workload and --capture."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -28,7 +29,12 @@ def runs_of(manifests: Iterable[Manifest]) -> list[Run]:
     for manifest in manifests:
         key = manifest.capture["workload"], manifest.capture["run"]
         runs.setdefault(key, Run(*key, [])).captures.append(manifest)
-    return sorted(runs.values(), key=lambda run: (run.start_ns, run.name))
+    return sorted(runs.values(), key=lambda run: (run.start_ns, _padded(run.name)))
+
+
+def _padded(name: str) -> str:
+    """Files from one archive or checkout share a time, and night-9 still comes before night-10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)
 
 
 def runs_until(manifests: Iterable[Manifest], last: Run) -> list[Run]:

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -9,6 +10,7 @@ import pipeline
 from docs.generate import findings
 from pipeline.history.nights import HARMLESS_WARNINGS
 from pipeline.synthetic import ExtraOps, SlowOp, Workload
+from tests.formats.loose_files import record, saved
 from tests.nightly.nights import MODEL, QUIET, Nights
 from tests.support import cli, shared
 
@@ -155,6 +157,14 @@ def test_an_acceptance_outlasts_a_new_ingest_and_a_new_name(tmp_path):
     pipeline.accept(store=nights.store)
     pipeline.ingest(tmp_path / "n6", run="renamed", force=True, store=nights.store)
     assert verdicts(nights, "renamed") == (0, "accepted")
+
+
+def test_runs_of_one_moment_are_ordered_by_the_numbers_in_their_names(tmp_path, store):
+    for number in (9, 10):
+        path = saved(tmp_path / f"night-{number}", record(1, 100, 200 + number))
+        os.utime(path, (1e9, 1e9))
+        pipeline.ingest(path, store=store)
+    assert set(pipeline.check(store=store)["run"]) == {"night-10"}
 
 
 def test_workloads_do_not_see_each_other(nights):
