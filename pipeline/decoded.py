@@ -54,6 +54,8 @@ class Decoded:
         self.steps: list[pl.DataFrame] = []
         self.host_steps = pl.DataFrame()
         """The framework's steps in host time: label, start_ns and end_ns."""
+        self.graph_launches: list[pl.DataFrame] = []
+        """The tasks that set a graph off: device_id, model_id, start_ns and their launches."""
         self.stamps: pl.DataFrame | None = None
         self.op_count = 0
         self._spill_folder = scratch if budget.spills else None

@@ -79,16 +79,14 @@ def wrapper_info_file(folder: Path) -> Path | None:
 def input_files(folder: Path) -> list[str]:
     """Every file that the result depends on, relative to the capture."""
     files = []
-    for side in (folder / "host", *device_folders(folder).values()):
-        if side.is_dir():
-            files += [
-                f"{side.name}/{name}" for name in os.listdir(side) if _METADATA.fullmatch(name)
-            ]
-        if (side / "data").is_dir():
-            names = os.listdir(side / "data")
-            files += [
-                f"{side.name}/data/{name}" for name in names if not name.endswith(".complete")
-            ]
+    # Paths are text here: making a Path for each would dominate a search of thousands of captures.
+    for side in os.listdir(folder):
+        if (side == "host" or _DEVICE_FOLDER.fullmatch(side)) and os.path.isdir(f"{folder}/{side}"):
+            names = os.listdir(f"{folder}/{side}")
+            files += [f"{side}/{name}" for name in names if _METADATA.fullmatch(name)]
+            if os.path.isdir(data := f"{folder}/{side}/data"):
+                names = os.listdir(data)
+                files += [f"{side}/data/{name}" for name in names if not name.endswith(".complete")]
     if info := wrapper_info_file(folder):
         files.append(f"../{info.name}")
         if (folder.parent / FRAMEWORK_RANGES).is_file():

@@ -32,6 +32,7 @@ class TaskRows:
         self._chosen_blocks = chosen_blocks
         self._kernel_names = dictionary_encoded(kinds["kernel"])
         self._host_types = dictionary_encoded(kinds["host_type"])
+        self._executes_graph = (kinds["host_type"] == "MODEL_EXECUTE").fill_null(False).to_numpy()
         own_type = pl.coalesce(
             pl.when("is_kernel").then("task_type"),
             pl.when(pl.col("host_type") != "FFTS_PLUS").then("host_type"),
@@ -67,6 +68,8 @@ class TaskRows:
         is_mix = has_op & (take(self._kinds["last_context"], kind, NO_CONTEXT) == 0)
         is_task = np.where(is_mix, is_timed, context == NO_CONTEXT)
         self._write_tasks(tasks.filter(is_task), op_id[is_task])
+        if self._executes_graph.any():
+            self._add_graph_launches(tasks.filter(take(self._executes_graph, kind, False)))
         if (is_subtask := ~is_task & (context != NO_CONTEXT)).any():
             subtasks = tasks.filter(is_subtask)
             task_type = spell(
@@ -106,6 +109,11 @@ class TaskRows:
                 "launch_latency_ns": nullable(latency, is_eager),
             }
         )
+
+    def _add_graph_launches(self, tasks: pl.DataFrame) -> None:
+        if len(tasks):
+            rows = self.common_columns(tasks).hstack(self.launch_columns(tasks))
+            self._context.decoded.graph_launches.append(rows)
 
     def _write_ops(self, ops: pl.DataFrame) -> pl.DataFrame:
         kind = ints(ops["kind"])
