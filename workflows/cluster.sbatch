@@ -20,7 +20,8 @@ export POLARS_MAX_THREADS=${SLURM_CPUS_PER_TASK:-1}
 network=(--interface "$interface" --no-dashboard --dashboard-address 127.0.0.1:0)
 
 meeting=$(mktemp -d "$PWD/.dask.XXXXXX")
-trap 'jobs -p | xargs -r kill; wait; rm -rf "$meeting"' EXIT
+# A worker that is asked to stop can wait for ever on a scheduler that has stopped first.
+trap 'jobs -p | xargs -r kill -KILL || true; rm -rf "$meeting"' EXIT
 
 dask scheduler "${network[@]}" --port 0 --scheduler-file "$meeting/scheduler.json" &
 scheduler=$!

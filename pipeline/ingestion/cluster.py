@@ -1,5 +1,6 @@
 """Jobs run on a Dask cluster, whose workers see the inputs and the store at the same paths."""
 
+import logging
 import queue
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,21 +18,51 @@ WORKER_SECONDS = 60
 
 def run_on_cluster(jobs: list[Job], address: str, memory_limit: int | None) -> Iterator[Outcome]:
     """Dask gives the jobs of a worker that dies to another. A job can safely run twice."""
-    with _connect(address) as client:
-        if not client.nthreads():
-            log.info(f"Waiting for a worker to join the Dask scheduler at {address}.")
-        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        waiting = {}
-        for job in jobs:
-            future = client.submit(
-                _run_on_worker, job, memory_limit, pure=False, priority=job.source.size
-            )
-            future.add_done_callback(finished.put)
-            waiting[future] = job
-        while waiting and (future := _next_finished(finished, client)) is not None:
-            yield _outcome(future, waiting.pop(future))
-        for job in waiting.values():
-            yield job.failure(f"the Dask scheduler at {address} has no workers. Start some.")
+    client = _connect(address)
+    undone = {job.source.shown_path: job for job in jobs}
+    try:
+        for outcome in _outcomes(client, jobs, memory_limit):
+            del undone[outcome.path]
+            yield outcome
+    except Exception as error:
+        yield from (_failure(job, error) for job in undone.values())
+    finally:
+        _close(client)
+
+
+def _outcomes(client: Any, jobs: list[Job], memory_limit: int | None) -> Iterator[Outcome]:
+    if not client.nthreads():
+        log.info("Waiting for a worker to join the Dask scheduler.")
+    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    waiting = {}
+    for job in jobs:
+        future = client.submit(
+            _run_on_worker, job, memory_limit, pure=False, priority=job.source.size
+        )
+        future.add_done_callback(finished.put)
+        waiting[future] = job
+    while waiting:
+        future = _next_finished(finished, client)
+        job = waiting.pop(future)
+        yield _failure(job, future.exception()) if future.status == "error" else future.result()
+
+
+def _next_finished(finished: "queue.SimpleQueue[Any]", client: Any) -> Any:
+    checks, idle_checks = 10, 0
+    while idle_checks < checks:
+        try:
+            return finished.get(timeout=WORKER_SECONDS / checks)
+        except queue.Empty:
+            idle_checks = 0 if client.nthreads() else idle_checks + 1
+    raise TimeoutError(f"it has had no worker for {WORKER_SECONDS} s")
+
+
+def _failure(job: Job, error: Exception) -> Outcome:
+    cause = str(error).partition("\n")[0] or repr(error)
+    return job.failure(
+        f"the Dask cluster failed: {cause.rstrip('.')}. Check that its scheduler and workers are "
+        "up, with this version of pipeline and enough memory, and run this again."
+    )
 
 
 def _connect(address: str) -> Any:
@@ -55,33 +86,12 @@ def _connect(address: str) -> Any:
         ) from error
 
 
-def _next_finished(finished: "queue.SimpleQueue[Any]", client: Any) -> Any:
-    """None once the cluster has had no worker for WORKER_SECONDS."""
-    checks, idle_checks = 10, 0
-    while idle_checks < checks:
-        try:
-            return finished.get(timeout=WORKER_SECONDS / checks)
-        except queue.Empty:
-            idle_checks = 0 if _has_workers(client) else idle_checks + 1
-    return None
+def _close(client: Any) -> None:
+    """A client that has lost its scheduler logs a traceback as it closes, which adds nothing."""
+    from distributed.utils import silence_logging_cmgr
 
-
-def _has_workers(client: Any) -> bool:
-    try:
-        return client.status == "running" and bool(client.nthreads())
-    except OSError:
-        return False
-
-
-def _outcome(future: Any, job: Job) -> Outcome:
-    try:
-        outcome: Outcome = future.result()
-    except Exception as error:
-        return job.failure(
-            f"the Dask cluster failed ({error}). Check that its scheduler and workers are up, have "
-            "this version of pipeline and enough memory, and run this again."
-        )
-    return outcome
+    with silence_logging_cmgr(logging.CRITICAL):
+        client.close()
 
 
 def _run_on_worker(job: Job, memory_limit: int | None) -> Outcome:

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from pipeline.nightly.check import smallest_change
 from pipeline.quantities import duration_ns, size_bytes
 from pipeline.query.catalog import files_in
 
-MOST_FILE_BYTES = 1_000_000
+MOST_CHARACTERS = 1_000_000
 REPORT_SUFFIXES = (".txt", ".md", ".csv", ".json", ".parquet", ".html")
 
 
@@ -125,21 +126,30 @@ def read_workflow(path: Path) -> Workflow:
     return Workflow(path.absolute(), **values)
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            content = file.read(MOST_FILE_BYTES + 1)
-        if len(content) > MOST_FILE_BYTES:
-            raise UsageError(f"{path} has over {MOST_FILE_BYTES:,} bytes, so it is no workflow.")
-        return tomllib.loads(content.decode("utf-8-sig"))
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MOST_CHARACTERS + 1)
     except OSError as error:
         raise PipelineError(f"{path} cannot be read: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    if len(text) > MOST_CHARACTERS:
+        raise UsageError(f"{path} has over {MOST_CHARACTERS:,} characters, so it is no workflow.")
+    return text
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    text = _read(path)
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
+        number = re.search(r"at line (\d+)", str(error))
+        # Its repr spells out what cannot be seen, such as a no-break space.
+        line = " in " + repr(text.split("\n")[int(number[1]) - 1][:100]) if number else ""
         raise UsageError(
-            f"{path} is not valid TOML: {error}. Text goes in straight quotes, paths are written "
-            "with /, and the file is saved as UTF-8."
+            f"{path} is not valid TOML: {error}{line}. Text goes in straight quotes, and paths "
+            "are written with /."
         ) from error
 
 

@@ -89,9 +89,14 @@ def test_a_cluster_gives_the_local_tables_also_when_a_worker_is_killed(tmp_path,
     assert not leftovers(store)
 
 
-def test_a_scheduler_without_workers_is_not_waited_for_for_ever(tmp_path, store, dask, monkeypatch):
+def test_a_scheduler_that_has_no_workers_or_dies_is_given_up(tmp_path, store, dask, monkeypatch):
+    prof = capture(tmp_path)
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.2)
-    assert "has no workers" in str(failure(capture(tmp_path), store, scheduler=dask.address))
+    assert "has had no worker" in str(failure(prof, store, scheduler=dask.address))
+
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 60)
+    monkeypatch.setattr(cluster.log, "info", lambda _: dask.scheduler.kill())
+    assert "the Dask cluster failed" in str(failure(prof, store, scheduler=dask.address))
 
 
 def test_nothing_answers(tmp_path, store, monkeypatch):

@@ -25,8 +25,7 @@ def main(raw, store, fatal):
         if event not in _CHANGES or (event == "open" and not arguments[2] & os.O_CREAT):
             return
         # Unpacking makes a hundred changes, and one is much like another.
-        is_dull = "/old/PROF" in str(arguments[0]) or "pycache" in str(arguments[0])
-        if not is_dull and next(changes) == int(fatal):
+        if "/old/PROF" not in str(arguments[0]) and next(changes) == int(fatal):
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(die_before_a_change)

@@ -35,7 +35,7 @@ FACTS = "run", "labels", "op_count", "is_complete", "is_pruned"
 
 
 def run_history(raw, store, fatal):
-    command = [sys.executable, history.__file__, raw, store, str(fatal)]
+    command = [sys.executable, "-B", history.__file__, raw, store, str(fatal)]
     return subprocess.run(command, stdout=subprocess.PIPE, check=False)
 
 

@@ -5,6 +5,7 @@ import pytest
 import pipeline
 from pipeline.quantities import duration_ns
 from tests.ingestion.captures import TINY, capture, cut, facts, snapshot, statuses, tables, task_log
+from tests.query.test_borrowing import debug_lines, ingest_dump
 
 TODAY = (datetime.now(UTC) - TINY.start) / timedelta(days=1)
 
@@ -77,6 +78,14 @@ def test_the_detail_comes_back_only_by_force_or_a_change(tmp_path, store):
     cut(task_log(prof))
     assert statuses(prof, store) == ["replaced"]
     assert facts(store, "is_pruned", "run") == [(False, "other")]
+
+
+def test_names_that_a_log_lends_outlive_pruning(tmp_path, store):
+    ingest_dump(tmp_path, store, [10, 40])
+    (log := tmp_path / "log").write_text(debug_lines(("add", 10), ("conv", 40)))
+    pipeline.ingest(log, run="night", store=store)
+    pipeline.prune(keep=0, store=store)
+    assert pipeline.report("ops", store=store)["name"].to_list() == ["conv", "add"]
 
 
 @pytest.mark.parametrize("options", [{}, {"keep": -1}, {"older_than": "30"}, {"older_than": "3m"}])

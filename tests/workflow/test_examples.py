@@ -50,6 +50,6 @@ def test_the_cluster_script_runs_on_loopback_with_a_stand_in_for_srun(tmp_path):
     path = os.pathsep.join([str(tmp_path), str(Path(sys.executable).parent), os.environ["PATH"]])
     command = ["bash", EXAMPLES / "cluster.sbatch", "nightly.toml"]
     environment = os.environ | {"PATH": path, "INTERFACE": "lo"}
-    subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=300)
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True, timeout=120)
     assert facts(tmp_path / "trace-store", "run") == [("monday",)]
     assert not list(tmp_path.glob(".dask.*"))

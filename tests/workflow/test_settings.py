@@ -28,7 +28,8 @@ def test_a_file_from_notepad_is_the_same(tmp_path):
         ("", "'ingest.runs' is missing"),
         ("[ingest]\nruns = [1]", "'ingest.runs' is wrong. It must be text"),
         ('[ingest]\nruns = "data\\new"', "'ingest.runs' is wrong.* Write paths with /"),
-        ("[ingest]\nruns = captures", "not valid TOML.*line 2"),
+        ("[ingest]\nruns = captures", "not valid TOML.*line 2.* in 'runs = captures'"),
+        ('workload =\xa0"a"', r"not valid TOML.*workload =\\xa0"),
         (RUNS + "[prune]\nkepe = 3", r"no key 'prune.kepe'. Did you mean 'keep', under \[prune\]"),
         (RUNS + 'workload = "a"', "'ingest.workload'.* above the first section"),
         (RUNS + "[[prune]]\nkeep = 3", r"Write it once, as the section \[prune\]"),
@@ -42,7 +43,7 @@ def test_a_file_from_notepad_is_the_same(tmp_path):
         (RUNS + '[reports]\nfiles = ["ops.xlsx"]', "'reports.files' is wrong.* must end in"),
         (RUNS.encode("utf-16"), "is not UTF-8 text"),
         pytest.param("a = " + "[" * 10_000, "not valid TOML", id="deep"),
-        pytest.param("#" * 1_000_001, "has over 1,000,000 bytes", id="long"),
+        pytest.param("#" * 1_000_001, "has over 1,000,000 characters", id="long"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_done(tmp_path, store, content, message):
