@@ -1,9 +1,12 @@
 """Everything that is derived from a decoded capture."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from pipeline.decoded import Decoded
 from pipeline.derive.boundaries import inferred_steps, steps_from_host_ranges
+from pipeline.derive.graph_launches import with_graph_launches
 from pipeline.derive.stamps import stamp_table
 from pipeline.derive.step_times import step_times
 from pipeline.derive.steps import device_tables
@@ -28,7 +31,8 @@ def derive(decoded: Decoded) -> None:
         for each in sorted(device_ids, key=lambda each: each or 0)
     ]
     if decoded.stamps is not None and len(decoded.stamps):
-        decoded.write("stamps", stamp_table(decoded.stamps, timelines))
+        launched = (_as_launched(decoded, each) for each in timelines)
+        decoded.write("stamps", stamp_table(decoded.stamps, launched))
         decoded.stamps = None
     for timeline in timelines:
         for table, rows in device_tables(
@@ -40,10 +44,18 @@ def derive(decoded: Decoded) -> None:
         timeline.rows.release()
 
 
+def _as_launched(decoded: Decoded, timeline: Timeline) -> Timeline:
+    """The timeline for matching with ranges of host time."""
+    if not decoded.graph_launches:
+        return timeline
+    launches = pl.concat(decoded.graph_launches, how="diagonal_relaxed")
+    return replace(timeline, rows=decoded.spool(with_graph_launches(timeline, launches)))
+
+
 def _boundaries(decoded: Decoded, timeline: Timeline) -> list[pl.DataFrame]:
     marked = [steps for steps in decoded.steps if steps["device_id"][0] == timeline.device_id]
     if len(decoded.host_steps) and all(steps["source"][0] != "framework" for steps in marked):
-        steps = steps_from_host_ranges(decoded.host_steps, timeline)
+        steps = steps_from_host_ranges(decoded.host_steps, _as_launched(decoded, timeline))
         marked.append(steps.with_columns(source=pl.lit("framework")))
     if marked:
         return marked

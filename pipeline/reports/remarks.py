@@ -47,6 +47,8 @@ def remark(session: Session, report: SqlFile, rows: "pl.DataFrame", scope: Scope
         log.info(f"No step matches --device, --model and --step. The run has {choices or 'none'}.")
     elif lacks_steps and rows.is_empty():
         log.info("No rows. There are no steps.")
+    elif rows.is_empty() and any(each.capture["is_pruned"] for each in session.captures):
+        log.info("No rows in what is left.")
     elif rows.is_empty() and scope.is_narrowed and "judged_steps" not in names:
         log.info("No rows match --device, --model and --step.")
     elif rows.is_empty():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from pipeline.budget import Budget
 from pipeline.columnar.spool import Spool
 from pipeline.decoded import timeline_rows
 from pipeline.derive.boundaries import inferred_steps, steps_from_host_ranges, steps_from_instants
+from pipeline.derive.graph_launches import with_graph_launches
 from pipeline.derive.steps import SOURCES, device_tables
 from pipeline.derive.timeline import Timeline
 from pipeline.errors import PipelineError, UsageError
@@ -74,10 +76,10 @@ def _cut_capture(
             starts = rows.join(named, "operator_id", "semi")["start_ns"]
             steps = steps_from_instants(starts, timeline.extent().stop)
         else:
-            steps = _at_stamps(
-                session.rows(f"FROM stamps WHERE {here} AND {_matches('message', wanted)}"),
-                timeline,
-            )
+            stamps = session.rows(f"FROM stamps WHERE {here} AND {_matches('message', wanted)}")
+            launches = session.rows(f"FROM graph_launches WHERE {here}")
+            launched = Spool(None, with_graph_launches(timeline, launches))
+            steps = _at_stamps(stamps, replace(timeline, rows=launched))
         if len(steps):
             ids = {
                 "capture_id": pl.lit(capture.capture_id),

@@ -101,7 +101,9 @@ listed AS (
   FROM timings
   LEFT JOIN heaviest
     ON (timings.capture_id, timings.device_id, timings.source, timings.model_id)
-    IS NOT DISTINCT FROM (heaviest.capture_id, heaviest.device_id, heaviest.source, heaviest.model_id)
+    IS NOT DISTINCT FROM (
+      heaviest.capture_id, heaviest.device_id, heaviest.source, heaviest.model_id
+    )
   FULL JOIN loaded
     ON (timings.capture_id, timings.device_id, timings.model_id)
     IS NOT DISTINCT FROM (loaded.capture_id, loaded.device_id, loaded.model_id)
@@ -111,4 +113,5 @@ listed AS (
 SELECT workload, run, capture_id, rank, listed.* EXCLUDE (capture_id)
 FROM listed
 JOIN captures USING (capture_id)
-ORDER BY workload, run, rank, captures.start_ns, capture_id, device_id, listed.op_time_ns DESC, model_id
+ORDER BY
+  workload, run, rank, captures.start_ns, capture_id, device_id, listed.op_time_ns DESC, model_id

@@ -108,7 +108,9 @@ type_times AS (
   SELECT workload, run, op_type, own_ns AS part_ns
   FROM step_costs AS costs
   JOIN chosen
-    ON (costs.capture_id, costs.source, costs.step) = (chosen.capture_id, chosen.source, chosen.step)
+    ON costs.capture_id = chosen.capture_id
+    AND costs.source = chosen.source
+    AND costs.step = chosen.step
     AND costs.device_id IS NOT DISTINCT FROM chosen.device_id
     AND costs.model_id IS NOT DISTINCT FROM chosen.model_id
   UNION ALL

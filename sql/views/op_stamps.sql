@@ -1,5 +1,5 @@
 -- The stamps that were open on an op's thread when the host launched it.
--- One row per op that was launched under a range. The ops of a replayed graph have no launch.
+-- One row per op that was launched under a range. For a replayed op, the replay's launch counts.
 --
 -- Columns:
 --   capture_id: The capture.
@@ -25,11 +25,35 @@ openings AS (
     AND child.start_ns = ranges.start_ns
 ),
 
-candidates AS (
-  SELECT ops.capture_id, op_id, launch_ns, stamp_id, parent_id, openings.end_ns, message, path
+-- The launch of an ACL graph does not say which graph it runs.
+replayed AS (
+  SELECT
+    capture_id,
+    device_id,
+    op_id,
+    start_ns,
+    if((capture_id, model_id) IN (SELECT (capture_id, model_id) FROM graph_launches), model_id, -1)
+      AS graph
   FROM ops
+  WHERE launch_ns IS NULL AND model_id IS NOT NULL
+),
+
+launches AS (
+  SELECT capture_id, op_id, launch_ns, launch_thread_id
+  FROM ops
+  WHERE launch_ns IS NOT NULL
+  UNION ALL
+  SELECT capture_id, op_id, launch_ns, launch_thread_id
+  FROM replayed
+  ASOF JOIN (SELECT *, coalesce(model_id, -1) AS graph FROM graph_launches)
+    USING (capture_id, device_id, graph, start_ns)
+),
+
+candidates AS (
+  SELECT launches.capture_id, op_id, launch_ns, stamp_id, parent_id, end_ns, message, path
+  FROM launches
   ASOF JOIN openings
-    ON ops.capture_id = openings.capture_id
+    ON launches.capture_id = openings.capture_id
     AND launch_thread_id = thread_id
     AND launch_ns >= openings.start_ns
   UNION ALL

@@ -114,3 +114,10 @@ def test_rows_go_to_stdout_and_remarks_to_stderr(eager):
     assert (result.exit_code, len(result.stdout.splitlines())) == (0, 2)
     assert "matmul,MatMul,,1,90000" in result.stdout
     assert "Steps are from the source 'user'." in result.stderr
+
+
+def test_a_pruned_run_is_not_said_to_have_had_no_idle_time(store, said):
+    store_capture(store, [Op("A", 0, 1), Op("B", 90, 91)], is_pruned=True)
+    assert pipeline.report("idle", store=store).is_empty()
+    assert "is pruned" in said.text
+    assert "No device was idle" not in said.text

@@ -9,7 +9,7 @@ import pipeline
 from pipeline import PipelineError, UsageError
 from pipeline.synthetic import SlowOp, Workload, ops_per_step, write_capture
 from pipeline.synthetic.metadata import host_ticks
-from tests.reports.by_hand import table
+from tests.reports.by_hand import Op, Stamp, Task, store_capture, table
 from tests.support import shared, writable_copy
 
 STEPS = "source start_ns duration_ns op_count"
@@ -132,3 +132,26 @@ def test_framework_steps_from_tags_60000_and_60001(tmp_path, store):
     pipeline.ingest(truth.path, store=store)
     rows = pipeline.report("steps", store=store)["source", "start_ns", "duration_ns"].rows()
     assert rows == [("framework", start, end - start) for start, end in truth.user_steps]
+
+
+def test_a_range_around_a_replay_has_the_replays_ops(tmp_path, store):
+    workload = Workload(graph="llm", steps=3, stamp_depth=1)
+    truth = write_capture(tmp_path, workload)
+    pipeline.ingest(truth.path, store=store)
+    stamps = pipeline.report("stamps", store=store)
+    assert stamps["op_count", "op_time_ns"].rows() == [(truth.ops, truth.op_time_ns)]
+    per_stamp = pipeline.sql("SELECT count(*) FROM op_stamps GROUP BY stamp_id", store=store)
+    assert per_stamp.rows() == [(ops_per_step(workload),)] * 3
+
+
+def test_a_step_lasts_until_the_replay_that_it_launched_has_run(store):
+    store_capture(
+        store,
+        [Op("A", 20, 90, model_id=1), Op("A", 100, 170, model_id=1)],
+        tasks=[Task("MODEL_EXECUTE", 15, 16, launch=2), Task("MODEL_EXECUTE", 95, 96, launch=12)],
+        stamps=[Stamp("pass", 0, 5), Stamp("pass", 10, 14)],
+    )
+    assert table(store, "steps", STEPS, steps_from="stamp:pass") == [
+        ("stamp", 0, 90, 1),
+        ("stamp", 90, 80, 1),
+    ]
