@@ -1,43 +1,47 @@
-"""Step boundaries for captures whose device marks none: from repetition, host ranges or instants."""
+"""Step boundaries that the device does not mark: from repetition, host ranges or instants."""
 
 import numpy as np
 import polars as pl
 
 from pipeline.columnar.keys import ints
 from pipeline.columnar.spool import EARLIEST, LATEST
-from pipeline.derive.repetition import find_passes
+from pipeline.derive.inference.passes import find_passes
 from pipeline.derive.timeline import Timeline
+
+_UNNAMED = 0
 
 
 def inferred_steps(timeline: Timeline, operators: pl.DataFrame) -> tuple[pl.DataFrame, str]:
     """The repeating passes of the op sequence, and the evidence for them or against any."""
-    names = operators["name"].cast(pl.String).fill_null("")
-    token_of = names.rank("dense").to_numpy().astype(np.int32)
+    # A collective's name holds a serial number, so only its type repeats.
+    name, op_type = pl.col("name").cast(pl.String), pl.col("op_type").cast(pl.String)
+    known_as = pl.coalesce(pl.when("is_communication").then(op_type), name, op_type)
+    names = operators.select(known_as).to_series()
+    code_of = names.rank("dense").fill_null(_UNNAMED).to_numpy().astype(np.int32)
     count = timeline.rows.row_count
-    tokens, streams = np.empty(count, np.int32), np.empty(count, np.int32)
+    codes, streams = np.empty(count, np.int32), np.empty(count, np.int32)
     start, end = np.empty(count, np.int64), np.empty(count, np.int64)
     filled = 0
     for window in timeline.in_order():
         rows = slice(filled, filled := filled + len(window.ops))
-        tokens[rows] = token_of[window.ops["operator"].to_numpy()]
+        codes[rows] = code_of[window.ops["operator"].to_numpy()]
         streams[rows], start[rows], end[rows] = (
-            window.ops[name].to_numpy() for name in ("stream", "time", "end")
+            window.ops[column].to_numpy() for column in ("stream", "time", "end")
         )
-    passes = find_passes(tokens, streams, start, end)
-    first, last = passes.first_op, passes.last_op
-    if not len(first):
-        return pl.DataFrame(), passes.evidence
+    if np.count_nonzero(codes == _UNNAMED) > 0.9 * count:
+        return pl.DataFrame(), "The ops have no names by which to tell one from another."
+    passes = find_passes(codes, streams, start, end)
+    edges, evidence = passes.edges, passes.evidence
+    if not len(edges):
+        return pl.DataFrame(), evidence
 
+    if passes.opener not in (None, _UNNAMED):
+        evidence += f" Passes start at {names[int(np.argmax(code_of == passes.opener))]}."
     # A step lasts until the next one starts, so that a stall between two passes is in one of them.
-    borders = np.column_stack([first, last + 1]).ravel()
-    pass_end = np.maximum.reduceat(end[: borders[-1]], borders[:-1])[::2]
-    next_start = start[first[1:]]
-    is_followed = first[1:] == last[:-1] + 1
-    pass_end[:-1] = np.where(is_followed, next_start, np.minimum(pass_end[:-1], next_start))
-    evidence = passes.evidence
-    if passes.anchor is not None:
-        evidence += f" Passes start at {names[int(np.argmax(token_of == passes.anchor))]}."
-    steps = pl.DataFrame({"start_ns": start[first], "end_ns": pass_end})
+    last_end = end[edges[-2] : edges[-1]].max()
+    steps = pl.DataFrame(
+        {"start_ns": start[edges[:-1]], "end_ns": np.append(start[edges[1:-1]], last_end)}
+    )
     return steps.with_columns(evidence=pl.lit(evidence, pl.Enum([evidence]))), evidence
 
 
