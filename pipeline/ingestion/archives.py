@@ -7,7 +7,6 @@ import stat
 import tarfile
 import time
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -30,7 +29,6 @@ MOST_FOLDER_DEPTH = 64
 
 _BLOCK_BYTES = 1 << 20
 _BY_HAND = "If it is a real one, unpack it and ingest the folder."
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ValueError)
 
 
 def is_archive(name: str) -> bool:
@@ -83,13 +81,16 @@ def unpack(archive: Path, folder: Path, allowance: Allowance) -> None:
         for member in members(archive, allowance):
             if not _write(member, folder, archive):
                 passed_over.append(member.name)
-    except _DAMAGE as error:
-        raise PipelineError(
-            f"{archive} is cut short or damaged ({error}), so none of it is used. Copy it again."
-        ) from error
     except RuntimeError as error:
         raise PipelineError(
             f"{archive} is encrypted, or packed by an unknown method. Unpack it first."
+        ) from error
+    except Exception as error:
+        # Each decompressor has errors of its own. Only those of the system have a number.
+        if isinstance(error, PipelineError) or getattr(error, "errno", None):
+            raise
+        raise PipelineError(
+            f"{archive} is cut short or damaged ({error}), so none of it is used. Copy it again."
         ) from error
     if passed_over:
         log.warning(
@@ -157,7 +158,7 @@ def _tar_members(archive: Path, allowance: Allowance) -> Iterator[_Member]:
         stream = _TarStream(unzipped, partial(allowance.spend, archive))
         with tarfile.open(fileobj=cast(IO[bytes], stream), mode="r:") as packed:
             for each in packed:
-                allowance.spend(archive, each.size, members=1)
+                allowance.spend(archive, abs(each.size), members=1)
                 has_bytes = each.isfile() or each.islnk()
                 opener = partial(packed.extractfile, each) if has_bytes else None
                 same_as = each.linkname if each.islnk() else None

@@ -48,6 +48,10 @@ class Source:
             shown_path=printable(text),
         )
 
+    @property
+    def has_records(self) -> bool:
+        return not self.is_folder or any(".slice_" in name for name in self.files)
+
     def shown(self, message: str) -> str:
         """A message about this source, with the path that the user knows."""
         return printable(message.replace(str(self.path), self.shown_path))
@@ -136,7 +140,7 @@ def _visit(folder: Path, found: Discovery) -> Iterator[Path]:
     has_exports = msprof.has_exports(folders, files)
     if msprof.is_capture(folder, folders):
         source = Source.of(folder, is_folder=True)
-        if has_exports and not any(".slice_" in name for name in source.files):
+        if has_exports and not source.has_records:
             found.add_problem(folder, no_raw_data(str(folder)))
         else:
             found.sources.append(source)

@@ -86,6 +86,11 @@ def _run(job: Job) -> Outcome:
         is_partial_copy = is_elsewhere and source.size < stored.capture["raw_bytes"]
         if digest == stored.input_digest or is_partial_copy:
             return refile(job.store, stored, job.filing, source.shown_path)
+        if stored.capture["op_count"] and not source.has_records:
+            raise PipelineError(
+                f"{source.path} has lost all its data files since it was ingested, so the stored "
+                "capture is kept. Restore them, or delete the rest of the folder."
+            )
     if (needed := least_memory(job.held_bytes)) > job.memory_limit:
         raise PipelineError(
             f"{source.path} needs {needed // MB + 1} MB of memory, and the limit is "

@@ -112,7 +112,7 @@ def _ingest(
     ingested = ingest.run(each for each in inputs if each not in waiting)
     changed = [one for each in ingested.values() for one in each if one.status != "unchanged"]
     summary.tell(changed, store, time.monotonic() - started)
-    if not (nights := nights_of(workflow, ingested)):
+    if not (nights := nights_of(workflow, ingested, store)):
         raise nothing_found(workflow, waiting)
     return nights
 

@@ -13,8 +13,9 @@ from pipeline.ingestion.discover import SIDECAR_SUFFIXES, printable
 from pipeline.ingestion.inputs import Input
 from pipeline.ingestion.job import Outcome
 from pipeline.ingestion.summary import problems_of
+from pipeline.store.folder import Store
 from pipeline.store.manifest import Manifest
-from pipeline.store.selection import Run
+from pipeline.store.selection import Run, runs_of
 from pipeline.workflow.settings import Workflow
 
 
@@ -69,7 +70,9 @@ def is_ready(workflow: Workflow, night: Input) -> bool:
     return mark is None or not night.root.is_dir() or (night.root / mark).exists()
 
 
-def nights_of(workflow: Workflow, ingested: Mapping[Input, list[Outcome]]) -> list[Night]:
+def nights_of(
+    workflow: Workflow, ingested: Mapping[Input, list[Outcome]], store: Store
+) -> list[Night]:
     """The oldest first, and last those that have no capture and so no time."""
     nights: dict[str, Night] = {}
     for origin, outcomes in ingested.items():
@@ -81,7 +84,13 @@ def nights_of(workflow: Workflow, ingested: Mapping[Input, list[Outcome]]) -> li
             night.problems += problems
     stored = [each for each in nights.values() if each.captures]
     stored.sort(key=lambda each: (each.start_ns, each.name))
-    return stored + [each for each in nights.values() if not each.captures]
+    unstored = [each for each in nights.values() if not each.captures]
+    if stored and unstored:
+        # An earlier night that is in the store did not break: its files were cleared away.
+        runs = runs_of(store.manifests())
+        earlier = {(run.workload, run.name) for run in runs if run.start_ns < stored[-1].start_ns}
+        unstored = [each for each in unstored if (workflow.workload, each.name) not in earlier]
+    return stored + unstored
 
 
 def nothing_found(workflow: Workflow, waiting: Collection[Input]) -> PipelineError:

@@ -102,6 +102,19 @@ def test_a_night_that_was_still_being_copied_is_judged_again(tmp_path):
     assert job.run() == (0, {"01-01": "no history", "01-02": "no history"})
 
 
+def test_clearing_away_an_old_night_fails_nothing_and_loses_nothing(tmp_path):
+    job = Job(tmp_path)
+    old = job.add(1)
+    job.run()
+    job.add(2)
+    for folder in old.glob("*/data"):
+        shutil.rmtree(folder)
+    assert job.run() == (0, {"01-02": "no history"})
+    shutil.rmtree(old)
+    assert job.run() == (0, {"01-02": "no history"})
+    assert facts(job.store, "run", "is_complete") == [("01-01", True), ("01-02", True)]
+
+
 def test_a_ready_file_holds_a_night_back(tmp_path):
     job = Job(tmp_path, RUNS + 'ready_file = "DONE"')
     first, _ = job.add(1), job.add(2)
