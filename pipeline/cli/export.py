@@ -17,7 +17,10 @@ def export(
     ],
     output: Annotated[
         Path,
-        Option(metavar="PATH", help="A folder for csv and db; a .json or .json.gz file for trace."),
+        Option(
+            metavar="PATH",
+            help="csv: a folder. trace: a .json or .json.gz file. db: a folder or a .db file.",
+        ),
     ],
     run: options.Run = None,
     workload: options.Workload = None,

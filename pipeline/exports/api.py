@@ -12,6 +12,7 @@ import polars as pl
 from pipeline.errors import PipelineError, UsageError
 from pipeline.exports.batches import bound_memory
 from pipeline.exports.folder import ExportFolder, folder_names
+from pipeline.exports.origins import Origins
 from pipeline.messages import log
 from pipeline.output.rows import STDOUT, replacing
 from pipeline.query.session import Session
@@ -90,7 +91,7 @@ def _export_csv(
 
 
 def _export_trace(source: _Source, path: Path) -> list[Path]:
-    from pipeline.exports.trace import Origins, open_trace
+    from pipeline.exports.trace import open_trace
 
     origins = Origins()
     for capture in source.captures:

@@ -9,7 +9,17 @@ from pipeline.query.session import Session
 from pipeline.schema.counters import PIPES
 
 MICROSECONDS = "(us)"
-EXACT_CORE_TIME = "{core}_core_ns / 1000"
+_EXACT_CORE_TIME = "{core}_core_ns / 1000"
+_SUMMARY_CORE_TIMES: dict[int | None, str] = {
+    **dict.fromkeys((0, 5), _EXACT_CORE_TIME),
+    **dict.fromkeys((15, 16), "round({core}_core_ns, -1) / 1000"),
+}
+"""By platform. On most chips msprof rounds a core's time to 10 ns before it takes shares of it."""
+_SUMMARY_NAMES = {
+    "total_time": "aicore_time",
+    "aic_total_time": "aicore_time",
+    "aiv_total_time": "aiv_time",
+}
 
 
 class CounterColumn(NamedTuple):
@@ -19,7 +29,7 @@ class CounterColumn(NamedTuple):
     """Over the columns of export_counters, and not rounded."""
 
 
-def counter_columns(session: Session, core_time: str = EXACT_CORE_TIME) -> list[CounterColumn]:
+def counter_columns(session: Session, core_time: str = _EXACT_CORE_TIME) -> list[CounterColumn]:
     """For the session's one capture; none if it has no counters. `core_time` is SQL too."""
     if not session.captures[0].paths("counters"):
         return []
@@ -46,6 +56,23 @@ def counter_columns(session: Session, core_time: str = EXACT_CORE_TIME) -> list[
             for name, unit, sql in own
         ]
     return columns
+
+
+def summary_counters(session: Session, platform: int | None) -> dict[str, str]:
+    """The headers that follow in op_summary.csv, each with its SQL over export_op_summary."""
+    counters = counter_columns(session, _SUMMARY_CORE_TIMES.get(platform, "rounded_core_us"))
+    shown = {
+        _SUMMARY_NAMES.get(name, name) + unit: sql if "cycles" in name else f"round({sql}, 3)"
+        for name, unit, sql in counters
+    }
+    for infix in ("", "_exe"):
+        mte2, mac, vec = (shown.get(f"{pipe}{infix}_ratio") for pipe in ("mte2", "mac", "vec"))
+        if mte2:
+            computing = f"greatest({mac}, {vec or 0})"
+            shown["memory_bound"] = f"round(if({computing} = 0, 0, {mte2} / {computing}), 3)"
+    if shown.keys() & {"mac_ratio", "aic_mac_ratio"}:
+        shown["cube_utilization(%)"] = "cube_utilization::DECIMAL(38, 3)"
+    return shown
 
 
 def _of_metric(

@@ -1,5 +1,6 @@
 """The CSV files of msprof and torch_npu."""
 
+from contextlib import ExitStack
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -8,15 +9,20 @@ import polars as pl
 from pipeline.errors import PipelineError
 from pipeline.exports.batches import batches
 from pipeline.exports.csv_cells import UNKNOWN, cells, text_cells
-from pipeline.exports.csv_layouts import NO_MODEL, CsvColumn, Layout, layouts
+from pipeline.exports.csv_layouts import (
+    ALWAYS_WRITTEN,
+    NO_MODEL,
+    OP_SUMMARY,
+    CsvColumn,
+    Layout,
+    layouts,
+)
 from pipeline.query.session import Session
 
 _OF_OPERATOR = {
     "OP Type": "op_type",
-    "Type": "op_type",
     "OP State": "op_state",
     "Task Type": "task_type",
-    "Accelerator Core": "task_type",
     "HF32 Eligible": "hf32",
     "Input Shapes": "input_shapes",
     "Input Data Types": "input_dtypes",
@@ -26,6 +32,9 @@ _OF_OPERATOR = {
     "Output Formats": "output_formats",
 }
 """Most of an op's row. It is printed once per operator, and stays out of the sort."""
+
+Piece = CsvColumn | pl.Series
+"""A column, or several that describe the operator as one text for each operator_id."""
 
 
 def write_csvs(
@@ -38,10 +47,9 @@ def write_csvs(
     )
     if model_id is not None and iteration_id is not None:
         _choose_iteration(session, model_id, iteration_id)
-    operators = session.rows("FROM export_operators ORDER BY operator_id")
     folder.mkdir(exist_ok=True)
     for layout in layouts(session, model_id):
-        _write_file(session, layout, operators, folder / f"{layout.kind}.csv")
+        _write_files(session, layout, folder)
 
 
 def _choose_iteration(session: Session, model_id: int, iteration_id: int) -> None:
@@ -59,38 +67,56 @@ def _choose_iteration(session: Session, model_id: int, iteration_id: int) -> Non
     session.set_variables({"model_id": model_id, "iteration_id": iteration_id})
 
 
-def _write_file(session: Session, layout: Layout, operators: pl.DataFrame, path: Path) -> None:
-    pieces = _pieces(layout, operators)
-    selected = ", ".join(
-        f"{piece.sql if isinstance(piece, CsvColumn) else 'operator_id'} AS c{place}"
-        for place, piece in enumerate(pieces)
-    )
-    rows = batches(session, f"SELECT {selected} FROM {layout.view}")
-    first = next(rows, None)
-    if first is None and not layout.is_always_written:
-        return
-    with path.open("wb") as file:
-        file.write(",".join(column.header for column in layout.columns).encode() + b"\n")
-        for place, batch in enumerate(() if first is None else chain([first], rows)):
-            printed = batch.select(
-                cells(values, piece.header, layout.decimals, opens_file=place == 0)
-                if isinstance(piece, CsvColumn)
-                else pl.lit(piece).gather(values.name).alias(values.name)
-                for piece, values in zip(pieces, batch, strict=True)
+def _write_files(session: Session, layout: Layout, folder: Path) -> None:
+    operators = pl.DataFrame()
+    if layout.view == OP_SUMMARY:
+        operators = session.rows("FROM export_operators ORDER BY operator_id")
+    pieces = {kind: _pieces(columns, operators) for kind, columns in layout.files.items()}
+    headers = {
+        piece.sql: piece.header for piece in chain(*pieces.values()) if isinstance(piece, CsvColumn)
+    }
+    names = {sql: f"c{place}" for place, sql in enumerate(headers)}
+    selected = [f"{sql} AS {name}" for sql, name in names.items()]
+    selected += ["operator_id"] * (layout.view == OP_SUMMARY)
+    rows = batches(session, f"SELECT {', '.join(selected)} FROM {layout.view}")
+
+    with ExitStack() as stack:
+        files = {}
+        for kind, columns in layout.files.items():
+            files[kind] = stack.enter_context((folder / f"{kind}.csv").open("wb"))
+            files[kind].write(",".join(column.header for column in columns).encode() + b"\n")
+        row_count = 0
+        for batch in rows:
+            printed = batch.with_columns(
+                cells(batch[names[sql]], header, layout.decimals, opens_file=not row_count)
+                for sql, header in headers.items()
             )
-            printed.write_csv(file, include_header=False, null_value=UNKNOWN, quote_style="never")
+            row_count += len(batch)
+            for kind, file in files.items():
+                printed.select(
+                    _cells_of(piece, names).alias(str(place))
+                    for place, piece in enumerate(pieces[kind])
+                ).write_csv(file, include_header=False, null_value=UNKNOWN, quote_style="never")
+    for kind in layout.files:
+        if not row_count and kind not in ALWAYS_WRITTEN:
+            (folder / f"{kind}.csv").unlink()
 
 
-def _pieces(layout: Layout, operators: pl.DataFrame) -> list[CsvColumn | pl.Series]:
-    """The columns, with each stretch that describes the operator as one text per operator_id."""
-    pieces: list[CsvColumn | pl.Series] = []
-    for is_of_operator, columns in groupby(
-        layout.columns, lambda each: layout.lists_ops and each.header in _OF_OPERATOR
+def _pieces(columns: list[CsvColumn], operators: pl.DataFrame) -> list[Piece]:
+    pieces: list[Piece] = []
+    for is_of_operator, stretch in groupby(
+        columns, lambda each: _OF_OPERATOR.get(each.sql.strip('"')) in operators.columns
     ):
         if is_of_operator:
-            texts = (text_cells(operators[_OF_OPERATOR[each.header]]) for each in columns)
+            texts = (text_cells(operators[_OF_OPERATOR[each.sql.strip('"')]]) for each in stretch)
             joined = pl.concat_str((each.fill_null(UNKNOWN) for each in texts), separator=",")
             pieces.append(operators.select(joined).to_series())
         else:
-            pieces += columns
+            pieces += stretch
     return pieces
+
+
+def _cells_of(piece: Piece, names: dict[str, str]) -> pl.Expr:
+    if isinstance(piece, CsvColumn):
+        return pl.col(names[piece.sql])
+    return pl.lit(piece).gather("operator_id")

@@ -4,31 +4,16 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pipeline.exports.batches import columns_of
-from pipeline.exports.counter_columns import EXACT_CORE_TIME, counter_columns
+from pipeline.exports.counter_columns import summary_counters
 from pipeline.query.session import Session
 
 Decimals = Literal["fixed", "float", "bare"]
 """Five is printed as 5.000, 5.0 or 5."""
 
 NO_MODEL = 4294967295
-_NATIVE_PLATFORMS = (5, 15, 16)
-"""msprof writes a whole capture of these chips in C++, and all else in Python."""
-_PLATFORMS_WITHOUT_MIX = range(5)
-_PLATFORM_310 = 0
-_CORE_TIMES = {
-    **dict.fromkeys((_PLATFORM_310, 5), EXACT_CORE_TIME),
-    **dict.fromkeys((15, 16), "round({core}_core_ns, -1) / 1000"),
-}
-"""On most chips, msprof rounds a core's time to 10 ns before it takes shares of it."""
-_CORE_TIME_HEADERS = {
-    "total_time": "aicore_time",
-    "aic_total_time": "aicore_time",
-    "aiv_total_time": "aiv_time",
-}
-
-_KINDS = {
-    "op_summary": None,
-    "kernel_details": None,
+OP_SUMMARY = "export_op_summary"
+ALWAYS_WRITTEN = ("op_summary", "kernel_details", "task_time", "api_statistic")
+_SOURCES = {
     "task_time": None,
     "api_statistic": None,
     "op_statistic": "ops",
@@ -39,21 +24,33 @@ _KINDS = {
     "fusion_op": "fusions",
     "l2_cache": "l2_cache",
 }
-"""Each file, and the table without which it has no rows. Those with None are always written."""
+"""The files with a view of their own, each with the table without which it is not tried."""
+
+_NATIVE_PLATFORMS = (5, 15, 16)
+"""msprof writes a whole capture of these chips in C++, and all else in Python."""
 _NATIVE_DECIMALS: dict[str, Decimals] = {
     "op_statistic": "bare",
     "api_statistic": "bare",
     "communication_statistic": "bare",
     "fusion_op": "float",
 }
+_PLATFORMS_WITHOUT_MIX = range(5)
+_PLATFORM_310 = 0
 
-_NOT_IN_FILES = ("capture_id", "op_id", "operator_id", "reduces")
-_ONLY_WITH_A_MODEL = ("Model Name", "Infer ID")
-_ONLY_WITH_MIX = ("Mix Block Num", "Context ID")
-_NOT_IN_BRIEF_KERNEL_DETAILS = (
+_ONLY_WITH_A_MODEL = {"Model Name", "Infer ID"}
+_ONLY_WITH_MIX = {"Mix Block Num", "Context ID"}
+_NOT_IN_BRIEF_KERNEL_DETAILS = {
     "Model ID", "Task ID", "Stream ID", "OP State", "HF32 Eligible",
     *_ONLY_WITH_A_MODEL, *_ONLY_WITH_MIX,
-)  # fmt: skip
+}  # fmt: skip
+_KERNEL_HEADERS = {
+    "Op Name": "Name",
+    "OP Type": "Type",
+    "Task Type": "Accelerator Core",
+    "Task Start Time(us)": "Start Time(us)",
+    "Task Duration(us)": "Duration(us)",
+    "Task Wait Time(us)": "Wait Time(us)",
+}
 
 
 class CsvColumn(NamedTuple):
@@ -64,77 +61,63 @@ class CsvColumn(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    kind: str
+    """The files that one query fills."""
+
     view: str
-    columns: list[CsvColumn]
+    files: dict[str, list[CsvColumn]]
     decimals: Decimals
-    is_always_written: bool
-    lists_ops: bool
 
 
 def layouts(session: Session, model_id: int | None) -> list[Layout]:
-    """The files of the session's one capture; `model_id` is given if an iteration was chosen."""
-    capture = session.captures[0]
-    platform, has_steps = session.rows(
-        "SELECT (SELECT min(platform) FROM devices), EXISTS (FROM export_steps)"
-    ).row(0)
+    """For the session's one capture; `model_id` is given if an iteration was chosen."""
+    platform = session.rows("SELECT min(platform) FROM devices").item()
     is_native = platform in _NATIVE_PLATFORMS and model_id is None
     session.set_variables({"is_native": is_native})
-    counters = _counter_columns(session, platform)
+    left_out = {"capture_id", "reduces"}
+    if platform in _PLATFORMS_WITHOUT_MIX:
+        left_out |= _ONLY_WITH_MIX
+    if model_id in (None, NO_MODEL):
+        left_out |= _ONLY_WITH_A_MODEL
 
-    views = {
-        kind: f"export_{kind}"
-        for kind, table in _KINDS.items()
-        if not table or capture.paths(table)
-    }
-    if platform == _PLATFORM_310:
-        views["task_time"] = "export_task_time_310"
-    if has_steps:
-        views["kernel_details"] = "export_stepped_kernel_details"
-    if model_id is not None:
-        views.pop("step_trace_time", None)
-
-    def layout(kind: str, view: str) -> Layout:
-        left_out = {*_NOT_IN_FILES}
-        if platform in _PLATFORMS_WITHOUT_MIX:
-            left_out |= {*_ONLY_WITH_MIX}
-        if model_id in (None, NO_MODEL) and kind != "fusion_op":
-            left_out |= {*_ONLY_WITH_A_MODEL}
-        if kind == "kernel_details" and capture.capture["level"] == 0 and not counters:
-            left_out |= {*_NOT_IN_BRIEF_KERNEL_DETAILS}
-        names = columns_of(session, view)
-        if lists_ops := "operator_id" in names:
-            names = names[: names.index("Context ID") + 1]
-        columns = [CsvColumn(name, f'"{name}"') for name in names if name not in left_out]
-        if lists_ops:
-            columns += counters
+    op_files = _op_files(session, platform, left_out)
+    found = [Layout(OP_SUMMARY, op_files, "fixed" if is_native else "float")]
+    for kind, table in _SOURCES.items():
+        if table and not session.captures[0].paths(table):
+            continue
+        view = f"export_{kind}"
+        decimals = _NATIVE_DECIMALS.get(kind, "fixed") if is_native else "float"
+        if kind == "task_time" and platform == _PLATFORM_310:
+            view = "export_task_time_310"
+        columns = _columns(
+            columns_of(session, view), {"capture_id"} if kind == "fusion_op" else left_out
+        )
         if kind == "step_trace":
             columns = _step_trace_columns(session, columns, is_native)
-        decimals = _NATIVE_DECIMALS.get(kind, "fixed") if is_native else "float"
-        if kind == "step_trace_time":
-            decimals = "bare"
-        return Layout(kind, view, columns, decimals, _KINDS[kind] is None, lists_ops)
+        if kind != "step_trace_time":
+            found.append(Layout(view, {kind: columns}, decimals))
+        elif model_id is None:
+            found.append(Layout(view, {kind: columns}, "bare"))
+    return found
 
-    return [layout(kind, view) for kind, view in views.items()]
+
+def _columns(names: list[str], left_out: set[str]) -> list[CsvColumn]:
+    return [CsvColumn(name, f'"{name}"') for name in names if name not in left_out]
 
 
-def _counter_columns(session: Session, platform: int) -> list[CsvColumn]:
-    counters = counter_columns(session, _CORE_TIMES.get(platform, "rounded_core_us"))
-    shown = {
-        _CORE_TIME_HEADERS.get(name, name) + unit: sql
-        if name.endswith("cycles")
-        else f"round({sql}, 3)"
-        for name, unit, sql in counters
-    }
-    for infix in ("", "_exe"):
-        if moving := shown.get(f"mte2{infix}_ratio"):
-            computing = (
-                f"greatest({shown[f'mac{infix}_ratio']}, {shown.get(f'vec{infix}_ratio', 0)})"
-            )
-            shown["memory_bound"] = f"round(if({computing} = 0, 0, {moving} / {computing}), 3)"
-    if shown.keys() & {"mac_ratio", "aic_mac_ratio"}:
-        shown["cube_utilization(%)"] = "cube_utilization::DECIMAL(38, 3)"
-    return [CsvColumn(*each) for each in shown.items()]
+def _op_files(
+    session: Session, platform: int | None, left_out: set[str]
+) -> dict[str, list[CsvColumn]]:
+    names = columns_of(session, OP_SUMMARY)
+    names = names[names.index("Device_id") : names.index("Context ID") + 1]
+    counters = [CsvColumn(*each) for each in summary_counters(session, platform).items()]
+    summary = _columns(names, left_out) + counters
+
+    is_brief = session.captures[0].capture["level"] == 0 and not counters
+    kernels = _columns(names, _NOT_IN_BRIEF_KERNEL_DETAILS) if is_brief else summary
+    if session.rows("SELECT EXISTS (FROM export_steps)").item():
+        kernels = _columns(["Step Id"], set()) + kernels
+    kernels = [CsvColumn(_KERNEL_HEADERS.get(header, header), sql) for header, sql in kernels]
+    return {"op_summary": summary, "kernel_details": kernels}
 
 
 def _step_trace_columns(

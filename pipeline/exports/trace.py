@@ -13,11 +13,11 @@ import polars as pl
 from pipeline.columnar.nesting import Spans
 from pipeline.exports.batches import batches
 from pipeline.exports.lanes import crossing, side_by_side
-from pipeline.exports.tracks import HOST, Tracks
+from pipeline.exports.origins import Origin, Origins
+from pipeline.exports.tracks import Tracks
 from pipeline.messages import log
 from pipeline.output.rows import written
 from pipeline.query.session import Session
-from pipeline.store.manifest import Manifest
 
 _THREAD = "Thread {}"
 _TRACK_TITLES = {
@@ -37,29 +37,6 @@ _COMFORTABLE_BYTES = 250_000_000
 """About where chrome://tracing gives up."""
 
 
-class Origins:
-    """Where each time axis begins. Viewers read times as floats, too coarse for Unix time."""
-
-    def __init__(self) -> None:
-        self._first_ns: dict[str, int] = {}
-        self.has_chosen_work = False
-
-    def add(self, session: Session) -> None:
-        first_ns, has_chosen_work = session.rows(
-            "SELECT first_ns, has_chosen_work FROM export_trace_bounds"
-        ).row(0)
-        clock = self._clock_of(session.captures[0])
-        self._first_ns[clock] = min(self._first_ns.get(clock, first_ns), first_ns)
-        self.has_chosen_work |= has_chosen_work
-
-    def of(self, capture: Manifest) -> int:
-        return self._first_ns[self._clock_of(capture)]
-
-    @staticmethod
-    def _clock_of(capture: Manifest) -> str:
-        return "unix" if capture.capture["kind"] == "msprof" else capture.capture_id
-
-
 @contextmanager
 def open_trace(path: Path, origins: Origins) -> Iterator["Trace"]:
     with ExitStack() as stack:
@@ -77,16 +54,20 @@ class Trace:
     def __init__(self, file: IO[bytes], origins: Origins) -> None:
         self._file, self._origins, self._tracks = file, origins, Tracks()
         self._captures: list[dict[str, object]] = []
-        self._origin_ns = self._arrow_count = self._byte_count = 0
+        self._origin = Origin(0, 0)
+        self._arrow_count = self._byte_count = 0
 
     def add_capture(self, session: Session) -> None:
         """Write the session's one capture."""
         capture = session.captures[0]
         name, rank = capture.capture["name"], capture.capture.get("rank")
         self._tracks.begin_capture(name if rank is None else f"rank {rank}")
-        self._origin_ns = self._origins.of(capture)
+        self._origin = self._origins.of(capture)
         # As text, since JavaScript would round the number.
-        self._captures.append({"name": name, "rank": rank, "origin_ns": str(self._origin_ns)})
+        origin_ns, host_origin_ns = map(str, self._origin)
+        self._captures.append(
+            {"name": name, "rank": rank, "origin_ns": origin_ns, "host_origin_ns": host_origin_ns}
+        )
         for view, title in _TRACK_TITLES.items():
             self._add_slices(session, view, title)
 
@@ -165,7 +146,9 @@ class Trace:
             name=launch, cat=launch, id=pl.int_range(pl.len()) + first_id
         )
         common = ("name", "cat", "id", "pid", "tid")
-        tails = arrows.with_columns(device_id=HOST, track="launch_thread_id", lane=0).sort("track")
+        tails = arrows.with_columns(
+            device_id=pl.lit(None, pl.Int32), track="launch_thread_id", lane=0
+        ).sort("track")
         tails = tails.with_columns(self._tracks.ids(tails, _THREAD))
         self._write(tails.select(*common, ph=pl.lit("s"), ts=self._instant("launch_ns")))
         self._write(
@@ -173,7 +156,9 @@ class Trace:
         )
 
     def _instant(self, column: str) -> pl.Expr:
-        return _microseconds(pl.col(column) - self._origin_ns)
+        is_host = pl.col("device_id").is_null()
+        origin_ns = pl.when(is_host).then(self._origin.host_ns).otherwise(self._origin.device_ns)
+        return _microseconds(pl.col(column) - origin_ns)
 
     def _write(self, events: pl.DataFrame) -> None:
         lines = BytesIO()

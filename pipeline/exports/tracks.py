@@ -4,7 +4,7 @@ from itertools import count
 
 import polars as pl
 
-HOST = -1
+_HOST = -1
 
 
 class Tracks:
@@ -21,7 +21,7 @@ class Tracks:
 
     def ids(self, rows: pl.DataFrame, title: str) -> pl.DataFrame:
         """The `pid` and `tid` of each row's device_id, track and lane. {} is the track's number."""
-        places = rows.select(pl.col("device_id").fill_null(HOST), "track", "lane")
+        places = rows.select(pl.col("device_id").fill_null(_HOST), "track", "lane")
         run = places.select(pl.struct(pl.all()).rle_id()).to_series()
         distinct = places.filter(run.is_first_distinct())
         ids = [
@@ -33,7 +33,7 @@ class Tracks:
     def _track(self, device: int, title: str) -> tuple[int, int]:
         if device not in self._pids:
             pid = self._pids[device] = next(self._ids)
-            place = "Host" if device == HOST else f"NPU {device}"
+            place = "Host" if device == _HOST else f"NPU {device}"
             self._name("process", f"{place}, {self._capture}", pid, pid)
         pid = self._pids[device]
         if (pid, title) not in self._tids:

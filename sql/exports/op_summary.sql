@@ -1,10 +1,11 @@
--- msprof's op_summary.csv.
--- One row per execution of an operator.
+-- msprof's op_summary.csv, and under other headers torch_npu's kernel_details.csv.
+-- One row per execution of an operator, in a session of one capture.
 --
 -- Columns:
 --   capture_id: The capture; not in the file.
 --   op_id: The execution; not in the file.
 --   operator_id: What ran; not in the file.
+--   Step Id: The step in which it starts, or empty; only in kernel_details.csv.
 --   Device_id: The device.
 --   Model Name: The model's name; in the file only with --model-id.
 --   Model ID: The model, or 4294967295.
@@ -41,6 +42,16 @@ WITH counted AS (
   ) USING (capture_id)
 ),
 
+stepped AS (
+  SELECT step_ops.capture_id, op_id, step_id
+  FROM step_ops
+  JOIN export_steps AS steps
+    ON steps.capture_id = step_ops.capture_id
+    AND steps.device_id IS NOT DISTINCT FROM step_ops.device_id
+    AND steps.step = step_ops.step
+    AND (steps.model_id IS NULL OR steps.model_id = step_ops.model_id)
+),
+
 in_order AS (
   SELECT
     ops.* EXCLUDE (
@@ -49,6 +60,7 @@ in_order AS (
     ),
     spelled.* EXCLUDE (capture_id, operator_id, name, block_count, mix_block_count),
     collectives.op_id IS NOT NULL AS is_collective,
+    step_id,
     counted.* EXCLUDE (capture_id, op_id),
     -- msprof's Python writer takes whole ticks here, and its C++ writer whole nanoseconds.
     CASE
@@ -58,14 +70,16 @@ in_order AS (
   FROM export_ops AS ops
   JOIN export_operators AS spelled USING (capture_id, operator_id)
   LEFT JOIN collectives USING (capture_id, op_id)
+  LEFT JOIN stepped USING (capture_id, op_id)
   LEFT JOIN counted USING (capture_id, op_id)
-  ORDER BY capture_id, ops.device_id, ops.start_ns, op_id
+  ORDER BY ops.device_id, ops.start_ns, op_id
 )
 
 SELECT
   capture_id,
   op_id,
   operator_id,
+  coalesce(step_id::VARCHAR, '') AS "Step Id",
   device_id AS "Device_id",
   model AS "Model Name",
   coalesce(model_id, 4294967295) AS "Model ID",
@@ -78,12 +92,8 @@ SELECT
   task_type AS "Task Type",
   start_ns * 0.001 AS "Task Start Time(us)",
   duration_ns * 0.001 AS "Task Duration(us)",
-  -- The rows are in order already, so these windows stream.
-  CASE
-    WHEN capture_id = lag(capture_id) OVER ()
-      THEN greatest(start_ns - lag(start_ns + duration_ns) OVER (), 0)
-    ELSE 0
-  END * 0.001 AS "Task Wait Time(us)",
+  -- The rows are in order already, so this window streams.
+  greatest(start_ns - lag(start_ns + duration_ns) OVER (), 0) * 0.001 AS "Task Wait Time(us)",
   coalesce(block_count, 0) AS "Block Num",
   CASE WHEN NOT is_collective THEN coalesce(mix_block_count, 0) END AS "Mix Block Num",
   hf32 AS "HF32 Eligible",

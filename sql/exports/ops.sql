@@ -15,5 +15,5 @@ JOIN export_window AS chosen
   AND chosen.device_id IS NOT DISTINCT FROM ops.device_id
 WHERE getvariable('iteration_id') IS NOT NULL
   AND (chosen.model_id IS NULL OR chosen.model_id = ops.model_id)
-  AND ops.end_ns >= chosen.start_ns
+  AND ops.start_ns >= chosen.start_ns
   AND ops.start_ns <= chosen.end_ns

@@ -64,4 +64,4 @@ SELECT
   duration_ns * 0.001 AS "task_time(us)",
   start_ns * 0.001 AS "task_start(us)",
   (start_ns + duration_ns) * 0.001 AS "task_stop(us)"
-FROM (FROM shown ORDER BY capture_id, start_ns, device_id, stream_id, task_id)
+FROM (FROM shown ORDER BY start_ns, device_id, stream_id, task_id)

@@ -40,7 +40,7 @@ SELECT
   capture_id,
   device_id,
   stream_id AS track,
-  coalesce(kernel_name, task_type, 'task') AS name,
+  coalesce(kernel_name, host_type, task_type, 'task') AS name,
   'task' AS category,
   start_ns,
   duration_ns,

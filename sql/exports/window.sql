@@ -8,6 +8,7 @@
 --   model: Its name.
 --   iteration_id: The iteration.
 --   start_ns: The latest end of any model's iteration before this one began, or 0.
+--   own_start_ns: The iteration's start.
 --   end_ns: The iteration's end.
 SELECT
   capture_id,
@@ -23,6 +24,7 @@ SELECT
       AND earlier.end_ns <= chosen.start_ns
       AND earlier.start_ns < chosen.start_ns
   ), 0) AS start_ns,
+  chosen.start_ns AS own_start_ns,
   end_ns
 FROM export_iterations AS chosen
 WHERE coalesce(model_id, 4294967295) = getvariable('model_id')

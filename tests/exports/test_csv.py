@@ -1,13 +1,16 @@
 from dataclasses import replace
 from decimal import Decimal
 
+import polars as pl
 import pytest
 
 import pipeline
 from pipeline.exports import batches
+from pipeline.exports.csv import write_csvs
+from pipeline.reports.scope import Scope
 from pipeline.synthetic import DEMO, Workload, write_capture
 from tests.exports.exported import EVERYTHING, captures, csv_lines, csv_rows, ingest_dump
-from tests.support import stored
+from tests.support import shared, stored, writable_copy
 
 
 def exported(tmp_path, store, name="csv", **options):
@@ -107,3 +110,40 @@ def test_one_iteration_of_one_model(tmp_path, store):
     assert {(row["Model Name"], row["Infer ID"]) for row in rows} == {("tiny-llm", "2")}
     with pytest.raises(pipeline.PipelineError, match=f"model {model_id} has 1 to 3"):
         exported(tmp_path, store, model_id=model_id, iteration_id=4)
+
+
+def test_each_all_reduce_of_an_iteration_gets_two_columns(tmp_path, store):
+    truth = write_capture(tmp_path / "raw", Workload(graph="llm", steps=2, layers=1))
+    pipeline.ingest(tmp_path / "raw", store=store)
+    (first, _), (second, _) = truth.model_steps
+    edges = [
+        (8, 10000, first + 10), (7, 10002, first + 20), (7, 10003, first + 25),
+        (8, 10001, first + 40), (7, 10000, second + 10), (7, 10001, second + 17),
+    ]  # fmt: skip
+    ids = stored(store, "models").select("capture_id", "device_id", "model_id")
+    marks = pl.DataFrame(edges, ["stream_id", "tag", "time_ns"], orient="row").join(
+        ids, how="cross"
+    )
+
+    def write(session):
+        session.replace("step_marks", marks)
+        write_csvs(session, tmp_path, None, None)
+
+    Scope().read(store, write)
+    header, one, two = (line[10:] for line in csv_lines(tmp_path / "step_trace.csv"))
+    assert header == ["Reduce Start(us)", "Reduce Duration(us)"] * 2
+    assert list(map(ns, one)) == [first + 10, 30, first + 20, 5]
+    assert (list(map(ns, two[:2])), two[2:]) == ([second + 10, 7], ["N/A", "N/A"])
+
+
+def test_custom_counters_are_named_by_their_events(tmp_path, store):
+    raw = writable_copy(shared("scenarios/pmu-l2cache-910b"), tmp_path / "raw")
+    for path in raw.rglob("sample.json"):
+        path.write_text(path.read_text().replace('"L2Cache"', '"Custom"'))
+    pipeline.ingest(raw, store=store)
+    (header, *ours), (_, *theirs) = (
+        csv_lines(folder / "op_summary.csv")
+        for folder in (exported(tmp_path, store), raw / "expected")
+    )
+    assert header[-7:-4] == ["aiv_total_cycles", "aiv_r500", "aiv_r502"]
+    assert [row[-7:] for row in ours] == [row[-7:] for row in theirs]

@@ -53,7 +53,8 @@ def test_a_database_exported_over_the_raw_capture_does_not_harm_it(two_ranks):
 
 
 @pytest.mark.parametrize(("kind", "name"), [("csv", "csv"), ("trace", "t.json"), ("db", "db")])
-def test_a_full_disk_leaves_nothing_behind(tmp_path, two_ranks, kind, name):
+def test_a_full_disk_leaves_nothing_behind(tmp_path, two_ranks, monkeypatch, kind, name):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # The limit would cut .pyc files short too.
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (4000, 4000))
     done = cli("export", kind, "--output", tmp_path / name, "--store", two_ranks, preexec_fn=limit)
     assert done.exit_code == 1

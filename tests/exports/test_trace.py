@@ -59,6 +59,9 @@ def test_a_real_captures_ops_are_where_the_vendor_has_them(tmp_path, reference_s
         "Step 3",
     ]
     assert_nested(path)
+    # By the recorded clocks, nearly all of these ops start before they are launched.
+    tails, heads = ({each["id"]: each["ts"] for each in trace_events(path, ph=end)} for end in "sf")
+    assert min(heads[arrow] - tails[arrow] for arrow in heads) == 0
 
 
 @pytest.mark.parametrize(
