@@ -8,29 +8,39 @@
 --   is_slow: Whether that is more than the series' own spread explains.
 --   *: The columns of chosen_steps.
 -- A profiler that stops just after a step leaves an empty one, which is typical of nothing.
-WITH candidates AS (
-  FROM steps
-  QUALIFY op_count > 0
-    OR max(op_count) OVER (PARTITION BY capture_id, device_id, source, model_id) = 0
-),
-
-medians AS (
+WITH medians AS (
   SELECT
     capture_id,
     device_id,
     source,
     model_id,
-    candidates AS typical,
-    count(*) OVER series AS step_count,
-    mad(duration_ns) OVER series AS spread_ns
-  FROM candidates
-  WINDOW series AS (PARTITION BY capture_id, device_id, source, model_id)
-  QUALIFY row_number() OVER (series ORDER BY duration_ns, step) = (step_count + 1) // 2
+    count(*) AS step_count,
+    quantile_disc(duration_ns, 0.5) AS median_ns,
+    mad(duration_ns) AS spread_ns,
+    op_count > 0 AS has_ops
+  FROM steps
+  GROUP BY capture_id, device_id, source, model_id, has_ops
+  QUALIFY has_ops = bool_or(has_ops) OVER (PARTITION BY capture_id, device_id, source, model_id)
+),
+
+series AS (
+  SELECT medians.*, steps AS typical
+  FROM medians
+  JOIN steps
+    ON steps.capture_id = medians.capture_id
+    AND steps.device_id IS NOT DISTINCT FROM medians.device_id
+    AND steps.source = medians.source
+    AND steps.model_id IS NOT DISTINCT FROM medians.model_id
+    AND steps.duration_ns = median_ns
+    AND (steps.op_count > 0) = has_ops
+  QUALIFY step = max(step) OVER (
+    PARTITION BY steps.capture_id, steps.device_id, steps.source, steps.model_id
+  )
 ),
 
 numbered AS (
   SELECT *, row_number() OVER (ORDER BY capture_id, device_id, source, model_id) AS series_id
-  FROM medians
+  FROM series
 )
 
 SELECT
