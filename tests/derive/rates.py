@@ -31,7 +31,7 @@ def rates(recordings):
     return right / real, false / max(found, 1)
 
 
-def main(seeds=range(1000, 1040)):
+def main(seeds=range(2000, 2040)):
     def show(label, recordings):
         print("| {} | {:.1%} | {:.1%} |".format(label, *rates(recordings)), flush=True)
 

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import pipeline
 from pipeline.columnar.spool import Spool
 from pipeline.decoded import timeline_rows
 from pipeline.derive.boundaries import inferred_steps
@@ -36,6 +37,21 @@ def test_ops_without_names_are_not_one_kernel():
     steps, evidence = infer([None] * 50)
     assert steps.is_empty()
     assert "no names" in evidence
+
+
+@pytest.mark.parametrize(
+    "run", ["eager-950", "hccl-2rank", "msproftx-910b", "graph-910b", "graph-310", "graph-310p"]
+)
+def test_inference_agrees_with_the_marks_that_it_ignores(reference_store, run):
+    marked, inferred = (
+        pipeline.report("steps", run=run, store=reference_store, steps_from=source)
+        .sort("device_id", "start_ns")["op_count"]
+        .to_list()
+        for source in (None, "inferred")
+    )
+    assert len(inferred) == len(marked)
+    # Ops that run between two marked steps count for the earlier inferred one.
+    assert {ours - theirs for ours, theirs in zip(inferred, marked, strict=True)} <= {0, 1}
 
 
 @pytest.mark.parametrize(

@@ -25,9 +25,9 @@ def find_edges(rhythm: Rhythm, phase: Phase) -> Ints:
     if rhythm.length == 1:
         starts = ops.find(rhythm.marker)
         return np.append(starts, starts[-1] + 1)
-    pauses = np.empty(0, np.int64)
+    pauses = np.zeros(1, np.int64)  # the start of the capture counts as one
     if phase.is_paused and rhythm.pause.is_clear:
-        pauses = np.append(0, np.flatnonzero(ops.idle_ns > rhythm.pause.least_ns))
+        pauses = np.append(pauses, np.flatnonzero(ops.idle_ns > rhythm.pause.least_ns))
     voters = _voters(rhythm, phase.offset)
     starts = _elect(rhythm, voters, pauses)
     is_first_cut = len(starts) > 0 and starts[0] < 0
@@ -36,7 +36,7 @@ def find_edges(rhythm: Rhythm, phase: Phase) -> Ints:
         return starts
     if phase.is_paused:
         starts = _snap_to_pauses(rhythm, starts)
-    elif ops.follows_streams:
+    elif ops.follows_streams and starts[0] == 0:
         starts = _untangle(rhythm, starts)
     starts.sort()
     starts = starts[starts_run(starts)]
@@ -83,15 +83,24 @@ def _elect(rhythm: Rhythm, voters: _Voters, pauses: Ints) -> Ints:
     # What follows the last op of a pass may be an extra, such as logging, and not a new pass.
     openers = sum(2 << rank for rank, (_, distance) in enumerate(voters) if distance >= 0)
     is_sure = np.bitwise_count(backers) >= 2 if len(voters) > 1 else backers > _PAUSE
-    if len(pauses):
+    if len(pauses) > 1:
         is_sure &= (backers & _PAUSE > 0) | (np.bitwise_count(backers) > len(voters) / 2)
     if openers:
         is_sure &= backers & (openers | _PAUSE) > 0
     support = np.bitwise_count(backers) + 2 * np.bitwise_count(backers & openers)
+    is_sure[is_sure] = ~_splits_a_pass(edges[is_sure], support[is_sure], rhythm.length)
     sure = _strongest(edges[is_sure], support[is_sure], rhythm.length / LENGTH_SPREAD)
     fits = ~is_sure & _has_room(edges, sure, 0.7 * rhythm.length)
     doubtful = _strongest(edges[fits], support[fits], 0.7 * rhythm.length)
     return np.insert(sure, np.searchsorted(sure, doubtful), doubtful)
+
+
+def _splits_a_pass(edges: Ints, support: NDArray[np.uint8], length: int) -> Bools:
+    """Whether an edge lies between two better backed ones that are only one pass apart."""
+    splits = np.zeros(len(edges), bool)
+    is_weaker = support[1:-1] < np.minimum(support[:-2], support[2:])
+    splits[1:-1] = is_weaker & (edges[2:] - edges[:-2] <= 1.2 * length)
+    return splits
 
 
 def _strongest(edges: Ints, support: NDArray[np.uint8], spacing: float) -> Ints:
@@ -126,7 +135,7 @@ def _untangle(rhythm: Rhythm, starts: Ints) -> Ints:
     """Where streams overtake each other at an edge, move it so that each pass has its own ops."""
     passes = np.arange(1, len(starts), dtype=np.uint32)
     near = _around(rhythm, starts[1:])
-    so_far = bags(rhythm.ops.names[starts[0] :])[np.maximum(near - starts[0] - 1, 0)]
+    so_far = bags(rhythm.ops.names)[np.maximum(near - 1, 0)]
     is_clean = so_far == (passes * _bag(rhythm))[:, None]
     moved = near[np.arange(len(near)), np.argmax(is_clean, axis=1)]
     starts[1:] = np.where(is_clean.any(axis=1), moved, starts[1:])
