@@ -62,17 +62,22 @@ def summary_counters(session: Session, platform: int | None) -> dict[str, str]:
     """The headers that follow in op_summary.csv, each with its SQL over export_op_summary."""
     counters = counter_columns(session, _SUMMARY_CORE_TIMES.get(platform, "rounded_core_us"))
     shown = {
-        _SUMMARY_NAMES.get(name, name) + unit: sql if "cycles" in name else f"round({sql}, 3)"
+        _SUMMARY_NAMES.get(name, name) + unit: sql if "cycles" in name else _rounded(sql)
         for name, unit, sql in counters
     }
     for infix in ("", "_exe"):
         mte2, mac, vec = (shown.get(f"{pipe}{infix}_ratio") for pipe in ("mte2", "mac", "vec"))
         if mte2:
             computing = f"greatest({mac}, {vec or 0})"
-            shown["memory_bound"] = f"round(if({computing} = 0, 0, {mte2} / {computing}), 3)"
+            shown["memory_bound"] = _rounded(f"if({computing} = 0, 0, {mte2} / {computing})")
     if shown.keys() & {"mac_ratio", "aic_mac_ratio"}:
         shown["cube_utilization(%)"] = "cube_utilization::DECIMAL(38, 3)"
     return shown
+
+
+def _rounded(sql: str) -> str:
+    """To three decimals, faster than round(x, 3)."""
+    return f"round({sql} * 1000) / 1000"
 
 
 def _of_metric(

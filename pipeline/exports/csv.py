@@ -1,6 +1,6 @@
 """The CSV files of msprof and torch_npu."""
 
-from contextlib import ExitStack
+import shutil
 from itertools import chain, groupby
 from pathlib import Path
 
@@ -68,38 +68,51 @@ def _choose_iteration(session: Session, model_id: int, iteration_id: int) -> Non
 
 
 def _write_files(session: Session, layout: Layout, folder: Path) -> None:
-    operators = pl.DataFrame()
+    paths = {kind: folder / f"{kind}.csv" for kind in layout.files}
+    for kind, columns in layout.files.items():
+        paths[kind].write_text(",".join(column.header for column in columns) + "\n")
+    # Files often differ only in their headers, and then their rows are printed once.
+    sqls = {kind: tuple(each.sql for each in columns) for kind, columns in layout.files.items()}
+    originals = {columns: kind for kind, columns in sqls.items()}
+    has_rows = _append_rows(
+        session, layout, {paths[kind]: layout.files[kind] for kind in originals.values()}
+    )
+    for kind, path in paths.items():
+        if not has_rows and kind not in ALWAYS_WRITTEN:
+            path.unlink()
+        elif kind != (original := originals[sqls[kind]]):
+            with paths[original].open("rb") as source, path.open("ab") as file:
+                source.readline()
+                shutil.copyfileobj(source, file)
+
+
+def _append_rows(session: Session, layout: Layout, files: dict[Path, list[CsvColumn]]) -> bool:
+    """Return whether there were any."""
+    operators, selected = pl.DataFrame(), []
     if layout.view == OP_SUMMARY:
         operators = session.rows("FROM export_operators ORDER BY operator_id")
-    pieces = {kind: _pieces(columns, operators) for kind, columns in layout.files.items()}
+        selected = ["operator_id"]
+    pieces = {path: _pieces(columns, operators) for path, columns in files.items()}
     headers = {
-        piece.sql: piece.header for piece in chain(*pieces.values()) if isinstance(piece, CsvColumn)
+        each.sql: each.header for each in chain(*pieces.values()) if isinstance(each, CsvColumn)
     }
     names = {sql: f"c{place}" for place, sql in enumerate(headers)}
-    selected = [f"{sql} AS {name}" for sql, name in names.items()]
-    selected += ["operator_id"] * (layout.view == OP_SUMMARY)
-    rows = batches(session, f"SELECT {', '.join(selected)} FROM {layout.view}")
+    selected += [f"{sql} AS {name}" for sql, name in names.items()]
 
-    with ExitStack() as stack:
-        files = {}
-        for kind, columns in layout.files.items():
-            files[kind] = stack.enter_context((folder / f"{kind}.csv").open("wb"))
-            files[kind].write(",".join(column.header for column in columns).encode() + b"\n")
-        row_count = 0
-        for batch in rows:
-            printed = batch.with_columns(
-                cells(batch[names[sql]], header, layout.decimals, opens_file=not row_count)
-                for sql, header in headers.items()
+    has_rows = False
+    for batch in batches(session, f"SELECT {', '.join(selected)} FROM {layout.view}"):
+        printed = batch.with_columns(
+            cells(batch[names[sql]], header, layout.decimals, opens_file=not has_rows)
+            for sql, header in headers.items()
+        )
+        has_rows = True
+        for path, own in pieces.items():
+            rows = printed.select(
+                _cells_of(piece, names).alias(str(place)) for place, piece in enumerate(own)
             )
-            row_count += len(batch)
-            for kind, file in files.items():
-                printed.select(
-                    _cells_of(piece, names).alias(str(place))
-                    for place, piece in enumerate(pieces[kind])
-                ).write_csv(file, include_header=False, null_value=UNKNOWN, quote_style="never")
-    for kind in layout.files:
-        if not row_count and kind not in ALWAYS_WRITTEN:
-            (folder / f"{kind}.csv").unlink()
+            with path.open("ab") as file:
+                rows.write_csv(file, include_header=False, null_value=UNKNOWN, quote_style="never")
+    return has_rows
 
 
 def _pieces(columns: list[CsvColumn], operators: pl.DataFrame) -> list[Piece]:

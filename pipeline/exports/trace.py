@@ -11,6 +11,7 @@ from typing import IO, cast
 import polars as pl
 
 from pipeline.columnar.nesting import Spans
+from pipeline.errors import PipelineError
 from pipeline.exports.batches import batches
 from pipeline.exports.lanes import crossing, side_by_side
 from pipeline.exports.origins import Origin, Origins
@@ -53,7 +54,7 @@ def open_trace(path: Path, origins: Origins) -> Iterator["Trace"]:
 class Trace:
     def __init__(self, file: IO[bytes], origins: Origins) -> None:
         self._file, self._origins, self._tracks = file, origins, Tracks()
-        self._captures: list[dict[str, object]] = []
+        self._captures: dict[str, dict[str, object]] = {}
         self._origin = Origin(0, 0)
         self._arrow_count = self._byte_count = 0
 
@@ -61,13 +62,19 @@ class Trace:
         """Write the session's one capture."""
         capture = session.captures[0]
         name, rank = capture.capture["name"], capture.capture.get("rank")
+        if capture.capture_id in self._captures:
+            # A read is tried again when its files are replaced, but events cannot be taken back.
+            raise PipelineError(f"{name} was ingested again during the export. Export once more.")
         self._tracks.begin_capture(name if rank is None else f"rank {rank}")
         self._origin = self._origins.of(capture)
         # As text, since JavaScript would round the number.
         origin_ns, host_origin_ns = map(str, self._origin)
-        self._captures.append(
-            {"name": name, "rank": rank, "origin_ns": origin_ns, "host_origin_ns": host_origin_ns}
-        )
+        self._captures[capture.capture_id] = {
+            "name": name,
+            "rank": rank,
+            "origin_ns": origin_ns,
+            "host_origin_ns": host_origin_ns,
+        }
         for view, title in _TRACK_TITLES.items():
             self._add_slices(session, view, title)
 
@@ -84,7 +91,7 @@ class Trace:
             }
         ]
         names = ",\n".join(map(json.dumps, events))
-        other = json.dumps({"captures": self._captures})
+        other = json.dumps({"captures": list(self._captures.values())})
         self._file.write(f'{names}\n],"otherData":{other}}}\n'.encode())
         if self._byte_count > _COMFORTABLE_BYTES:
             log.info(
