@@ -230,7 +230,8 @@ def test_a_graph_with_no_capture_records_keeps_its_tasks_and_says_why(case_of):
     assert "start profiling before that" in row["advice"]
 
 
-def test_an_mstx_range_in_a_graph_has_one_device_interval_per_replay(case_of):
+@pytest.mark.parametrize(("lost_marks", "kept"), [((), [0, 1, 2, 3]), ((3, 5), [2, 3])])
+def test_an_mstx_range_in_a_graph_has_one_device_interval_per_replay(case_of, lost_marks, kept):
     """The marks of the model's runs are copied as the two edges of one range."""
     case = case_of(Workload(graph="llm", steps=4, layers=1, mstx=True))
     case.edit("msproftx", lambda stamps: stamps[:1])
@@ -245,10 +246,13 @@ def test_an_mstx_range_in_a_graph_has_one_device_interval_per_replay(case_of):
         return [record for pair in zip(runs, edges, strict=True) for record in pair]
 
     case.edit("ts_track", as_edges)
+    case.edit("ts_track", without(*lost_marks), is_noticed=True)
     case.ops()
-    stamps = stored(case.store, "stamps", "replay")
-    assert stamps.select("device_start_ns", "device_end_ns").rows() == steps_in(case.sound, "model")
-    assert stamps["op_count"].to_list() == [len(case.true_ops) // 4] * 4
+    stamps, replays = stored(case.store, "stamps", "replay"), steps_in(case.sound, "model")
+    assert stamps.select("device_start_ns", "device_end_ns").rows() == [
+        replays[each] for each in kept
+    ]
+    assert stamps["op_count"].to_list() == [len(case.true_ops) // 4] * len(kept)
 
 
 def test_ranges_with_no_kernel_one_or_many(case_of):
@@ -340,3 +344,18 @@ def test_runs_that_share_an_index_are_not_merged(case_of):
     case.edit("ts_track", without(1, 2), is_noticed=True)
     case.ops()
     assert steps_in(case.store, "model") == steps_in(case.sound, "model")[2:]
+
+
+def test_replays_that_lack_their_first_op_are_no_steps_even_if_most_do(case_of):
+    case = case_of("aclgraph-910b")
+    steps = stored(case.sound, "steps", "start_ns", source="aclgraph")
+    harmed = steps.filter(model_id=steps["model_id"][0])[1:]
+    first = stored(case.sound, "ops", start_ns=harmed["start_ns"][0])
+    ids = struct.pack("<HH", first["stream_id"][0], first["task_id"][0])
+    logs = records_of(data_file(case.path, "stars_soc"))
+    case.edit(
+        "stars_soc", without(*[place for place, log in enumerate(logs) if log[4:8] == ids][2:])
+    )
+    case.ops()
+    kept = steps.join(harmed, "start_ns", "anti").sort("start_ns")
+    assert steps_in(case.store, "aclgraph") == kept.select("start_ns", "end_ns").rows()

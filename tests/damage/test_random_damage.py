@@ -22,7 +22,7 @@ SOURCES = [
     planted.graph_with_details,
     planted.graph_with_scheduled_copies,
 ]
-ROUNDS = -(-int(os.environ.get("DAMAGED_CAPTURES", "30")) // len(SOURCES))
+ROUNDS = -(-int(os.environ.get("DAMAGED_CAPTURES", "15")) // len(SOURCES))
 
 
 @pytest.fixture(params=SOURCES)

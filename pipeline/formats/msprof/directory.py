@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 _DEVICE_FOLDER = re.compile(r"device_(\d{1,4})", re.ASCII)
@@ -81,11 +82,11 @@ def input_files(folder: Path) -> list[str]:
     files = []
     # Paths are text here: making a Path for each would dominate a search of thousands of captures.
     for side in os.listdir(folder):
-        if (side == "host" or _DEVICE_FOLDER.fullmatch(side)) and os.path.isdir(f"{folder}/{side}"):
-            names = os.listdir(f"{folder}/{side}")
-            files += [f"{side}/{name}" for name in names if _METADATA.fullmatch(name)]
-            if os.path.isdir(data := f"{folder}/{side}/data"):
-                names = os.listdir(data)
+        if side == "host" or _DEVICE_FOLDER.fullmatch(side):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                names = os.listdir(f"{folder}/{side}")
+                files += [f"{side}/{name}" for name in names if _METADATA.fullmatch(name)]
+                names = os.listdir(f"{folder}/{side}/data")
                 files += [f"{side}/data/{name}" for name in names if not name.endswith(".complete")]
     if info := wrapper_info_file(folder):
         files.append(f"../{info.name}")

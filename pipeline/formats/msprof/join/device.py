@@ -56,7 +56,7 @@ def write_device(
         kinds, index, context, device, _chosen_blocks(track, index, is_expanded, context)
     )
     unmatched = Unmatched(index.launches, kinds, chip, decoded.findings)
-    replays = Replays(kinds)
+    replays = Replays(kinds, index.launches, is_damaged)
     copies = Copies(copy_calls, kinds, index, rows, track, context)
     keys = OpKeys(kinds, decoded, is_damaged) if has_op_details(track, context) else None
     collective_tasks = []
@@ -82,7 +82,7 @@ def write_device(
         replays.add(
             write_collectives(tasks, launches.collectives, kinds, rows, context, device, is_damaged)
         )
-    decoded.add_steps(device.id, "aclgraph", replays.steps(decoded.findings, is_damaged))
+    decoded.add_steps(device.id, "aclgraph", replays.steps(decoded.findings))
     if keys:
         write_op_details(keys, track, is_expanded, context)
 

@@ -4,18 +4,21 @@ import polars as pl
 
 from pipeline.columnar.keys import ints, take
 from pipeline.diagnostics import Finding, Findings
+from pipeline.formats.msprof.join.launches import Columns
 
 PARTIAL_REPLAYS = Finding(
     "partial_replays", "info", "Replays of an ACL graph that lack some of their ops are not steps"
 )
 
 _CONTEXTS = 2**17
+_TASK = ["model_id", "stream", "task"]
 _EXTENT = pl.col("start_ns").min(), pl.col("end_ns").max(), pl.col("op_count").sum()
 
 
 class Replays:
-    def __init__(self, kinds: pl.DataFrame) -> None:
-        self._kinds = kinds
+    def __init__(self, kinds: pl.DataFrame, launches: Columns, is_damaged: bool) -> None:
+        self._kinds, self._launches, self._is_damaged = kinds, launches, is_damaged
+        self._seen: list[pl.DataFrame] = []
         self._passes: list[pl.DataFrame] = []
 
     def add(self, ops: pl.DataFrame) -> None:
@@ -24,6 +27,8 @@ class Replays:
         if is_in_graph.any():
             ops = ops.select(
                 "stream",
+                "task",
+                "context",
                 "start_ns",
                 model_id=self._kinds["model"].gather(kind),
                 end_ns=pl.col("start_ns") + pl.col("duration_ns"),
@@ -31,9 +36,12 @@ class Replays:
                 last=pl.col("launch") * _CONTEXTS + pl.col("context"),
                 op_count=pl.lit(1, pl.Int64),
             )
-            self._passes.append(_merge(ops.filter(is_in_graph)))
+            ops = ops.filter(is_in_graph)
+            self._passes.append(_merge(ops.drop("task", "context")))
+            if self._is_damaged:
+                self._seen.append(ops.select(*_TASK, "context").unique())
 
-    def steps(self, findings: Findings, is_damaged: bool) -> pl.DataFrame:
+    def steps(self, findings: Findings) -> pl.DataFrame:
         if not self._passes:
             return pl.DataFrame()
         col = pl.col
@@ -56,12 +64,26 @@ class Replays:
             .agg(*_EXTENT)
             .sort("start_ns")
         )
-        place = pl.int_range(pl.len()).over("model_id")
-        may_be_cut = (place == 0) | (place == pl.len().over("model_id") - 1) | is_damaged
-        usual_count = col("op_count").quantile(0.5, "higher").over("model_id")
-        whole = replays.filter(~may_be_cut | (col("op_count") == usual_count))
+        if self._is_damaged:
+            whole = replays.join(self._sizes(), ["model_id", "op_count"], maintain_order="left")
+        else:
+            place = pl.int_range(pl.len()).over("model_id")
+            may_be_cut = (place == 0) | (place == pl.len().over("model_id") - 1)
+            usual_count = col("op_count").quantile(0.5, "higher").over("model_id")
+            whole = replays.filter(~may_be_cut | (col("op_count") == usual_count))
         findings.add(PARTIAL_REPLAYS, len(replays) - len(whole))
         return whole.select("model_id", "start_ns", "end_ns")
+
+    def _sizes(self) -> pl.DataFrame:
+        """The ops of each graph, with those lost from every replay. Most replays may lack some."""
+        seen = pl.concat(self._seen).unique()
+        launches = pl.DataFrame({name: self._launches[name] for name in ("stream", "task")})
+        kinds = self._kinds.select("is_aclgraph", "is_op", model_id="model")[self._launches["kind"]]
+        launched = launches.hstack(kinds).filter("is_aclgraph", "is_op").select(_TASK).unique()
+        # Chips with wide ids log no stream, so there the task alone is the key.
+        key = _TASK if seen["stream"].max() else ["model_id", "task"]
+        ops = pl.concat([seen.select(_TASK), launched.join(seen, key, "anti")])
+        return ops.group_by("model_id").agg(op_count=pl.len().cast(pl.Int64))
 
 
 def _merge(pieces: pl.DataFrame) -> pl.DataFrame:
