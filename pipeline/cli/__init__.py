@@ -10,6 +10,7 @@ from pipeline.cli import accept, check, compare, demo, export, ingest, prune, re
 from pipeline.errors import PipelineError
 from pipeline.messages import log
 from pipeline.output.cells import inert
+from pipeline.process import tune_process
 
 app = typer.Typer(
     help="Raw Ascend NPU profiles in, per-model and per-step timing out.",
@@ -41,6 +42,7 @@ class _ToStderr(logging.Handler):
 
 
 def main() -> None:
+    tune_process()
     log.addHandler(_ToStderr())
     log.setLevel(logging.INFO)
     try:

@@ -12,6 +12,7 @@ Bools = NDArray[np.bool_]
 Column = pl.Series | NDArray[Any]
 
 _KEY_LIMIT = 2**63
+_RUN_SAMPLE_STRIDE = 31
 
 
 def ints(column: Column) -> Ints:
@@ -41,12 +42,12 @@ def pack(*tables: Sequence[Column]) -> list[Ints]:
             keys, key_range = _dense_ranks(keys)
         if key_range * value_range >= _KEY_LIMIT:
             (values, value_range), low = _dense_ranks([ints(each) for each in values]), 0
-        for key, each in zip(keys, values, strict=True):
-            if key_range > 1:
+        digits = [np.subtract(each, low, dtype=np.int64, casting="unsafe") for each in values]
+        if key_range > 1:
+            for key, digit in zip(keys, digits, strict=True):
                 key *= value_range
-            np.add(key, each, out=key, dtype=np.int64, casting="unsafe")
-            if low:
-                key -= low
+                digit += key
+        keys = digits
         key_range *= value_range
     return keys
 
@@ -59,7 +60,7 @@ def _dense_ranks(arrays: list[Ints]) -> tuple[list[Ints], int]:
 def stable_order(key: Ints) -> Ints:
     """The rows in the order of a packed key, ties in their present order."""
     row_bits = len(key).bit_length()
-    if not len(key) or int(key.max()) << row_bits >= _KEY_LIMIT:
+    if _is_in_long_runs(key) or int(key.max()) << row_bits >= _KEY_LIMIT:
         return np.argsort(key, kind="stable")
     # Sorting values is several times faster than argsort, so let the row number ride along.
     tagged = key << row_bits
@@ -67,6 +68,12 @@ def stable_order(key: Ints) -> Ints:
     tagged.sort()
     tagged &= (1 << row_bits) - 1
     return tagged
+
+
+def _is_in_long_runs(key: Ints) -> bool:
+    """Whether only neighbours are out of order, mostly. A merge sort then has little to do."""
+    sample = key[::_RUN_SAMPLE_STRIDE]
+    return np.count_nonzero(sample[1:] < sample[:-1]) * _RUN_SAMPLE_STRIDE <= len(sample)
 
 
 def sort_by(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.columnar.keys import Column, Ints, ints, is_sorted, pack, stable_order, starts_run
+from pipeline.columnar.keys import Column, Ints, ints, pack, stable_order, starts_run, take
 
 _FEW_POINTS = 4
 """With this many spans to a point, it pays to leave out first the spans that hold no point."""
@@ -16,6 +16,13 @@ class Spans(NamedTuple):
     end: Column
 
 
+class Nesting(NamedTuple):
+    parent: Ints
+    """The row of the innermost span that contains each span, or -1."""
+    self_time: Ints
+    """Each span's duration less the time that its children cover."""
+
+
 class _Tree(NamedTuple):
     """Spans with parents before children; `row` leads back to the order that they came in."""
 
@@ -23,17 +30,23 @@ class _Tree(NamedTuple):
     start: Ints
     end: Ints
     parent: Ints
+    crossings: Ints
+    """Two rows: spans that begin inside an earlier sibling, over those siblings."""
 
 
-def parents(spans: Spans) -> Ints:
-    """The row of the innermost span that contains each span, or -1.
-
-    Of two equal spans the later row is the parent, since a span is written when it closes.
-    """
+def nest(spans: Spans) -> Nesting:
+    """Of two equal spans the later row is the parent, since a span is written when it closes."""
     tree = _tree(*pack((spans.lane, spans.start), (spans.lane, spans.end)))
     parent = np.empty_like(tree.row)
-    parent[tree.row] = np.append(tree.row, -1)[tree.parent]
-    return parent
+    parent[tree.row] = take(tree.row, tree.parent, -1)
+
+    start, end = ints(spans.start), ints(spans.end)
+    covered = end - start
+    own = np.append(covered, 0)  # The last place stands for no parent.
+    later, earlier = tree.row[tree.crossings]
+    np.minimum.at(covered, later, end[later] - end[earlier])
+    np.subtract.at(own, parent, covered)
+    return Nesting(parent, own[:-1])
 
 
 def depths(parent: Ints) -> Ints:
@@ -44,20 +57,6 @@ def depths(parent: Ints) -> Ints:
         depth[below] += depth[ancestor[below]]
         ancestor[below] = ancestor[ancestor[below]]
     return depth
-
-
-def self_times(spans: Spans, parent: Ints) -> Ints:
-    """Each span's duration less the time that its children cover."""
-    start, end = ints(spans.start), ints(spans.end)
-    (child,) = np.nonzero(parent >= 0)
-    child = child[stable_order(pack((parent[child], start[child]))[0])]
-    owner, child_start, child_end = parent[child], start[child], end[child]
-    # Siblings can overlap in part. None contains another, so only the previous one matters.
-    (later,) = np.nonzero(~starts_run(owner))
-    child_start[later] = np.maximum(child_start[later], child_end[later - 1])
-    own = end - start
-    np.subtract.at(own, owner, np.maximum(child_end - child_start, 0))
-    return own
 
 
 def innermost(spans: Spans, lane: Column, time: Column) -> Ints:
@@ -91,7 +90,7 @@ def _climb(tree: _Tree, span: Ints, point: Ints) -> Ints:
 
 
 def _tree(start: Ints, end: Ints) -> _Tree:
-    row = np.arange(len(start)) if is_sorted(start) else stable_order(start)
+    row = stable_order(start)
     start = start[row]
     is_tied = ~starts_run(start)
     if is_tied.any():
@@ -103,8 +102,13 @@ def _tree(start: Ints, end: Ints) -> _Tree:
     # The parent is the nearest earlier span that ends no sooner. Find it by pointer jumping.
     parent = np.arange(-1, len(row) - 1)
     parent[1:][np.maximum.accumulate(end)[:-1] < end[1:]] = -1
-    (searching,) = np.nonzero((parent >= 0) & (end[parent] < end))
+    (searching,) = np.nonzero((parent[1:] >= 0) & (end[:-1] < end[1:]))
+    searching += 1
+    passed, crossings = searching - 1, [np.empty((2, 0), np.int64)]
     while len(searching):
-        parent[searching] = parent[parent[searching]]
-        searching = searching[end[parent[searching]] < end[searching]]
-    return _Tree(row, start, end, parent)
+        crosses = end[passed] > start[searching]
+        crossings.append(np.stack([searching[crosses], passed[crosses]]))
+        passed = parent[searching] = parent[passed]
+        (unsettled,) = np.nonzero(end[passed] < end[searching])
+        searching, passed = searching[unsettled], passed[unsettled]
+    return _Tree(row, start, end, parent, np.hstack(crossings))

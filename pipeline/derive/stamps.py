@@ -7,7 +7,7 @@ import polars as pl
 
 from pipeline.columnar.intervals import sum_between
 from pipeline.columnar.keys import Bools, Column, Ints, ints, nullable, pack, stable_order, take
-from pipeline.columnar.nesting import Spans, depths, innermost, parents, self_times
+from pipeline.columnar.nesting import Spans, depths, innermost, nest
 from pipeline.decoded import NONE
 from pipeline.derive.timeline import Timeline
 from pipeline.strings import dictionary_encoded
@@ -29,8 +29,9 @@ def _nesting(stamps: pl.DataFrame) -> pl.DataFrame:
     is_range = stamps["is_range"].to_numpy()
     range_rows, mark_rows = np.flatnonzero(is_range), np.flatnonzero(~is_range)
     ranges = Spans(*(column[range_rows] for column in spans))
-    parent = np.empty(len(stamps), np.int64)
-    parent[range_rows] = take(range_rows, parents(ranges), NONE)
+    parent, self_ns = np.zeros((2, len(stamps)), np.int64)
+    parent_range, self_ns[range_rows] = nest(ranges)
+    parent[range_rows] = take(range_rows, parent_range, NONE)
     parent[mark_rows] = take(
         range_rows, innermost(ranges, thread[mark_rows], start[mark_rows]), NONE
     )
@@ -39,7 +40,7 @@ def _nesting(stamps: pl.DataFrame) -> pl.DataFrame:
         {
             "parent_id": nullable(parent, parent != NONE),
             "depth": depth,
-            "self_ns": self_times(spans, np.where(is_range, parent, NONE)),
+            "self_ns": self_ns,
             "path": _paths(stamps["message"], parent, depth),
         }
     )

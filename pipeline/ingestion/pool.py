@@ -11,6 +11,7 @@ from dataclasses import replace
 from pipeline.budget import MB, PROCESS_BYTES, least_memory
 from pipeline.ingestion.job import Job, Outcome, run_job
 from pipeline.ingestion.memory import default_memory_limit
+from pipeline.process import tune_process
 
 _JOB_OVERHEAD_BYTES = 10 * MB
 """A capture costs about as much time as this many more bytes would."""
@@ -45,7 +46,7 @@ def _run_in_pool(jobs: list[Job], workers: int, limit: int) -> Generator[Outcome
     threads = {"POLARS_MAX_THREADS": str(max(1, loky.cpu_count() // workers))}
     undone = {job.capture_id: job for job in jobs}
     with loky.ProcessPoolExecutor(
-        workers, env=threads, initializer=_end_with_parent, initargs=(os.getpid(),)
+        workers, env=threads, initializer=_start_worker, initargs=(os.getpid(),)
     ) as pool:
         try:
             futures = {pool.submit(run_job, replace(job, memory_limit=share)): job for job in jobs}
@@ -61,15 +62,15 @@ def _run_in_pool(jobs: list[Job], workers: int, limit: int) -> Generator[Outcome
     return list(undone.values())
 
 
-def _end_with_parent(parent_id: int) -> None:
-    """A worker whose parent was killed would otherwise wait for work for ever."""
-
-    def watch() -> None:
+def _start_worker(parent_id: int) -> None:
+    def end_with_parent() -> None:
+        """A worker whose parent was killed would otherwise wait for work for ever."""
         while os.getppid() == parent_id:
             time.sleep(0.2)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    tune_process()
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _worker_count(jobs: list[Job], memory_limit: int) -> int:

@@ -1,8 +1,8 @@
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.columnar.nesting import Spans, depths, innermost, parents, self_times
+from pipeline.columnar.nesting import Spans, depths, innermost, nest
 
 rows = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 30), st.integers(0, 15)), max_size=14)
 
@@ -13,10 +13,10 @@ def spans_of(rows):
 
 def test_nesting_is_per_lane_and_the_later_of_equal_spans_is_the_parent():
     spans = spans_of([(1, 2, 4), (1, 5, 9), (1, 5, 9), (1, 0, 10), (2, 3, 4)])
-    parent = parents(spans)
+    parent, self_time = nest(spans)
     assert parent.tolist() == [3, 2, 3, -1, -1]
     assert depths(parent).tolist() == [1, 2, 1, 0, 0]
-    assert self_times(spans, parent).tolist() == [2, 4, 0, 4, 1]
+    assert self_time.tolist() == [2, 4, 0, 4, 1]
 
 
 def test_a_point_on_a_border_belongs_to_the_span_that_ends_there():
@@ -25,16 +25,17 @@ def test_a_point_on_a_border_belongs_to_the_span_that_ends_there():
     assert found.tolist() == [1, 2, 0, -1, -1]
 
 
+@settings(max_examples=400)
 @given(rows)
 def test_self_time_is_what_no_child_covers(rows):
     rows = [(lane, start, start + length) for lane, start, length in rows]
-    parent = parents(spans_of(rows))
+    parent, self_time = nest(spans_of(rows))
     own = [set(range(start, end)) for _, start, end in rows]
     for (lane, start, end), above in zip(rows, parent, strict=True):
         if above >= 0:
             assert rows[above][0] == lane and rows[above][1] <= start <= end <= rows[above][2]
             own[above] -= set(range(start, end))
-    assert self_times(spans_of(rows), parent).tolist() == [len(each) for each in own]
+    assert self_time.tolist() == [len(each) for each in own]
 
 
 @given(rows, st.integers(0, 1), st.integers(0, 45))

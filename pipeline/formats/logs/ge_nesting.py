@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.keys import Bools, Ints, ints, pack, row_numbers
-from pipeline.columnar.nesting import Spans, depths, parents, self_times
+from pipeline.columnar.nesting import Nesting, Spans, depths, nest
 from pipeline.columnar.spool import Spool, stretches
 
 
@@ -29,7 +29,7 @@ def nested(
         spans = pl.concat([*unfinished, fresh], rechunk=True)
         if spans.is_empty():
             continue
-        parent, own = _parents_and_self_times(spans)
+        parent, own = _nest(spans)
         self_ns = own - ints(spans["settled_ns"])
         element = sites["element"][spans["site"]]
         is_finished = spans["end"] < stop
@@ -50,15 +50,13 @@ def nested(
             yield finished
         # A span that goes on remembers the time of the children that it leaves behind.
         going_on = spans.with_columns(self_ns=self_ns).filter(~is_finished)
-        settled_ns = _parents_and_self_times(going_on)[1] - ints(going_on["self_ns"])
+        settled_ns = _nest(going_on).self_time - ints(going_on["self_ns"])
         unfinished = [going_on.drop("self_ns").with_columns(settled_ns=settled_ns)]
 
 
-def _parents_and_self_times(frame: pl.DataFrame) -> tuple[Ints, Ints]:
+def _nest(frame: pl.DataFrame) -> Nesting:
     (lane,) = pack((frame["dump"], frame["thread_id"]))
-    spans = Spans(lane, frame["time"], frame["end"])
-    parent = parents(spans)
-    return parent, self_times(spans, parent)
+    return nest(Spans(lane, frame["time"], frame["end"]))
 
 
 def _nearest(is_wanted: Bools, parent: Ints) -> Ints:

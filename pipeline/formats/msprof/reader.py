@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from pipeline.columnar.prefetch import prefetched
 from pipeline.decoded import Decoded, Facts
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
@@ -90,7 +91,7 @@ def _read_host(context: Context) -> tuple[Launches, pl.DataFrame, pl.DataFrame]:
     tensors = TensorLists()
     launches = Launches(context, tensors)
     loads = []
-    for part in host_parts(context, tensors):
+    for part in prefetched(host_parts(context, tensors)):
         context.decoded.write("api_calls", partial(api_call_rows, part.calls, context))
         loads.append(part.calls.filter(IS_MODEL_LOAD))
         launches.add(part)

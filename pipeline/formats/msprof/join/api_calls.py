@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.keys import ints, nullable
-from pipeline.columnar.nesting import Spans, parents, self_times
+from pipeline.columnar.nesting import Spans, nest
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host.calls import MODEL_LOAD_TYPE
 from pipeline.formats.msprof.host.header import HCCL_LEVEL, LEVEL_NAMES, MODEL_LEVEL, NO_ID
-from pipeline.formats.msprof.join.threads import enclosing, spans_of
+from pipeline.formats.msprof.join.threads import enclosing
 from pipeline.strings import spell
 
 BEFORE_PROFILING = Finding(
@@ -36,7 +36,7 @@ def api_call_rows(calls: pl.DataFrame, context: Context) -> pl.DataFrame:
             "model_id": nullable(item.view(np.int64), (level == MODEL_LEVEL) & (item < NO_ID)),
             "start_ns": start,
             "duration_ns": end - start,
-            "self_ns": self_times(Spans(calls["thread"], start, end), parents(spans_of(calls))),
+            "self_ns": nest(Spans(calls["thread"], start, end)).self_time,
         }
     )
     is_early = ints(end) < context.metadata.start_ns

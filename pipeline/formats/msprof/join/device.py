@@ -3,6 +3,7 @@
 import polars as pl
 
 from pipeline.columnar.keys import ints, take
+from pipeline.columnar.prefetch import prefetched
 from pipeline.columnar.spool import Spool
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
@@ -60,7 +61,7 @@ def write_device(
     copies = Copies(copy_calls, kinds, index, rows, track, context)
     keys = OpKeys(kinds, decoded, is_damaged) if has_op_details(track, context) else None
     collective_tasks = []
-    for tasks in executions(logs, index, context, device, damage):
+    for tasks in prefetched(executions(logs, index, context, device, damage)):
         unmatched.add(tasks)
         is_early = tasks["start_ns"] + tasks["duration_ns"] < context.metadata.start_ns
         if is_early.any():

@@ -35,13 +35,10 @@ class HostPart:
         return calls if has_length.all() else calls.filter(has_length)
 
 
-def spans_of(calls: pl.DataFrame) -> Spans:
-    return Spans(calls["thread"], calls["time"], calls["end"])
-
-
 def enclosing(calls: pl.DataFrame, records: pl.DataFrame) -> Ints:
     """For each record, the row of the innermost call of its thread that it lies in, or -1."""
-    return innermost(spans_of(calls), records["thread"], records["time"])
+    spans = Spans(calls["thread"], calls["time"], calls["end"])
+    return innermost(spans, records["thread"], records["time"])
 
 
 def host_parts(context: Context, tensors: TensorLists) -> Iterator[HostPart]:

@@ -1,0 +1,30 @@
+"""Settings for a process of our own: a command or a pool's worker, but never a caller's."""
+
+import atexit
+import ctypes
+import gc
+import os
+
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # No linear algebra is done, and its idle threads spin.
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "NUMPY_MADVISE_HUGEPAGE": "0",
+    "_RJEM_MALLOC_CONF": "narenas:1",  # Polars's allocator
+}
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_MALLOC_OPTIONS = {_M_TRIM_THRESHOLD: 128 << 20, _M_MMAP_THRESHOLD: 32 << 20, _M_ARENA_MAX: 1}
+
+
+def tune_process() -> None:
+    """Call before the data libraries are imported."""
+    # Nearly all objects are the libraries' own and live to the end, so searching them for
+    # garbage, during the imports and again at exit, finds nothing.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+    # Fresh pages cost a fifth of an ingest. With one heap, a thread reuses what another freed.
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        for option, setting in _MALLOC_OPTIONS.items():
+            mallopt(option, setting)
