@@ -1,10 +1,13 @@
 """CANN's string hash, and the spelling of ids as text, once per distinct id."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from pipeline.columnar.keys import factorized
 from pipeline.diagnostics import Finding
 
 EMPTY_STRING_ID = 2**64 - 1
@@ -51,11 +54,13 @@ def dictionary_encoded(text: pl.Series) -> pl.Series:
 
 def spell(ids: pl.Series, text_of: Callable[[int], str | None]) -> pl.Series:
     """The text of each id, dictionary-encoded. Nulls stay null."""
-    distinct = np.sort(ids.drop_nulls().unique().to_numpy())
-    if not len(distinct):
+    if ids.null_count() == len(ids):
         return pl.Series(ids.name, dtype=pl.Enum([])).extend_constant(None, len(ids))
-    texts = pl.Series(ids.name, [text_of(each) for each in distinct.tolist()], pl.String)
-    if not ids.has_nulls():
-        return dictionary_encoded(texts).gather(np.searchsorted(distinct, ids.to_numpy()))
-    codes = pl.Series(np.searchsorted(distinct, ids.fill_null(distinct[0]).to_numpy()))
-    return dictionary_encoded(texts).gather(codes.set(ids.is_null(), None))
+    distinct, codes = factorized(ids.fill_null(strategy="min") if ids.has_nulls() else ids)
+    rows = pl.Series(codes.astype(np.uint32))
+    rows = rows.set(ids.is_null(), None) if ids.has_nulls() else rows
+    return spell_distinct(distinct, text_of).gather(rows).alias(ids.name)
+
+
+def spell_distinct(ids: NDArray[Any], text_of: Callable[[int], str | None]) -> pl.Series:
+    return dictionary_encoded(pl.Series([text_of(each) for each in ids.tolist()], dtype=pl.String))

@@ -1,7 +1,7 @@
 """Several integer columns as one sortable key, since one int64 sorts and searches fastest."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -53,8 +53,8 @@ def pack(*tables: Sequence[Column]) -> list[Ints]:
 
 
 def _dense_ranks(arrays: list[Ints]) -> tuple[list[Ints], int]:
-    distinct = np.sort(pl.Series(np.concatenate(arrays)).unique().to_numpy())
-    return [np.searchsorted(distinct, each) for each in arrays], len(distinct)
+    distinct, ranks = factorized(pl.Series(np.concatenate(arrays)))
+    return np.split(ranks, np.cumsum([len(each) for each in arrays[:-1]], dtype=int)), len(distinct)
 
 
 def stable_order(key: Ints) -> Ints:
@@ -73,7 +73,7 @@ def stable_order(key: Ints) -> Ints:
 def _is_in_long_runs(key: Ints) -> bool:
     """Whether only neighbours are out of order, mostly. A merge sort then has little to do."""
     sample = key[::_RUN_SAMPLE_STRIDE]
-    return np.count_nonzero(sample[1:] < sample[:-1]) * _RUN_SAMPLE_STRIDE <= len(sample)
+    return int((sample[1:] < sample[:-1]).sum()) * _RUN_SAMPLE_STRIDE <= len(sample)
 
 
 def sort_by(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
@@ -105,9 +105,21 @@ def take(column: Column, rows: Ints, missing: int = 0) -> NDArray[Any]:
     values = column.to_numpy() if isinstance(column, pl.Series) else column
     if not len(values):
         return np.full(len(rows), missing, values.dtype)
-    taken: NDArray[Any] = values[rows]
-    taken[rows < 0] = missing
+    taken: NDArray[Any] = values.take(rows)
+    if rows.min(initial=0) < 0:
+        taken[rows < 0] = missing
     return taken
+
+
+def places(sorted_keys: Ints, keys: Ints, side: Literal["left", "right"] = "left") -> Ints:
+    """As `np.searchsorted`, which takes several times as long where both arrays are large."""
+    return ints(pl.Series(sorted_keys).search_sorted(pl.Series(keys), side))
+
+
+def factorized(column: pl.Series) -> tuple[NDArray[Any], Ints]:
+    """The distinct values of a column without nulls, in order, and each row's place among them."""
+    distinct = np.sort(column.unique().to_numpy())
+    return distinct, np.searchsorted(distinct, column.to_numpy())
 
 
 def nullable(values: NDArray[Any], is_known: Bools) -> pl.Series:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.columnar.keys import Column, Ints, ints, pack, stable_order, starts_run, take
+from pipeline.columnar.keys import Column, Ints, ints, pack, places, stable_order, starts_run, take
 
 _FEW_POINTS = 4
 """With this many spans to a point, it pays to leave out first the spans that hold no point."""
@@ -66,23 +66,23 @@ def innermost(spans: Spans, lane: Column, time: Column) -> Ints:
     rows = np.arange(len(spans.lane))
     if len(lane) * _FEW_POINTS < len(rows):
         times = np.append(np.sort(ints(time)), np.iinfo(np.int64).max)
-        (rows,) = np.nonzero(times[np.searchsorted(times, ints(spans.start))] <= ints(spans.end))
+        (rows,) = np.nonzero(times[places(times, ints(spans.start))] <= ints(spans.end))
         if not len(rows):
             return np.full(len(lane), -1)
         spans = Spans(*(column[rows] for column in spans))
     start, end, point = pack((spans.lane, spans.start), (spans.lane, spans.end), (lane, time))
     tree = _tree(start, end)
     # A point on the border of two spans belongs to the one that ends there.
-    found = _climb(tree, np.searchsorted(tree.start, point, "left") - 1, point)
+    found = _climb(tree, places(tree.start, point, "left") - 1, point)
     (missed,) = np.nonzero(found < 0)
-    latest = np.searchsorted(tree.start, point[missed], "right") - 1
+    latest = places(tree.start, point[missed], "right") - 1
     found[missed] = _climb(tree, latest, point[missed])
-    return np.append(rows[tree.row], -1)[found]
+    return take(rows.take(tree.row), found, -1)
 
 
 def _climb(tree: _Tree, span: Ints, point: Ints) -> Ints:
     """Replace each span that ended before its point by the nearest ancestor that did not."""
-    (open_,) = np.nonzero((span >= 0) & (tree.end[span] < point))
+    (open_,) = np.nonzero((span >= 0) & (tree.end.take(span) < point))
     while len(open_):
         span[open_] = tree.parent[span[open_]]
         open_ = open_[(span[open_] >= 0) & (tree.end[span[open_]] < point[open_])]
@@ -91,13 +91,13 @@ def _climb(tree: _Tree, span: Ints, point: Ints) -> Ints:
 
 def _tree(start: Ints, end: Ints) -> _Tree:
     row = stable_order(start)
-    start = start[row]
+    start = start.take(row)
     is_tied = ~starts_run(start)
     if is_tied.any():
         is_tied[:-1] |= is_tied[1:]
         tied = row[is_tied]
         row[is_tied] = tied[np.lexsort((-tied, -end[tied], start[is_tied]))]
-    end = end[row]
+    end = end.take(row)
 
     # The parent is the nearest earlier span that ends no sooner. Find it by pointer jumping.
     parent = np.arange(-1, len(row) - 1)
@@ -106,9 +106,9 @@ def _tree(start: Ints, end: Ints) -> _Tree:
     searching += 1
     passed, crossings = searching - 1, [np.empty((2, 0), np.int64)]
     while len(searching):
-        crosses = end[passed] > start[searching]
+        crosses = end.take(passed) > start.take(searching)
         crossings.append(np.stack([searching[crosses], passed[crosses]]))
         passed = parent[searching] = parent[passed]
-        (unsettled,) = np.nonzero(end[passed] < end[searching])
+        (unsettled,) = np.nonzero(end.take(passed) < end.take(searching))
         searching, passed = searching[unsettled], passed[unsettled]
     return _Tree(row, start, end, parent, np.hstack(crossings))

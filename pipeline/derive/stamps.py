@@ -6,7 +6,17 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.intervals import sum_between
-from pipeline.columnar.keys import Bools, Column, Ints, ints, nullable, pack, stable_order, take
+from pipeline.columnar.keys import (
+    Bools,
+    Column,
+    Ints,
+    ints,
+    nullable,
+    pack,
+    places,
+    stable_order,
+    take,
+)
 from pipeline.columnar.nesting import Spans, depths, innermost, nest
 from pipeline.decoded import NONE
 from pipeline.derive.timeline import Timeline
@@ -77,7 +87,7 @@ def _ops_under(stamps: pl.DataFrame, timelines: Iterable[Timeline]) -> pl.DataFr
         for ops in timeline.rows.blocks():
             duration = ints(ops["end"] - ops["time"])
             is_launched = ints(ops["launch"]) != NONE
-            launches = (ints(ops[name])[is_launched] for name in ("thread", "launch"))
+            launches = ints(ops["thread"])[is_launched], ints(ops["launch"])[is_launched]
             _add_ops(totals, on_host, is_range & (device == NONE), *launches, duration[is_launched])
             here = np.full(len(ops), timeline.device_id or 0)
             _add_ops(totals, on_device, is_range & (device != NONE), here, ops["time"], duration)
@@ -98,5 +108,5 @@ def _add_ops(
             (span_lane[rows], start[rows]), (span_lane[rows], end[rows]), (lane, time)
         )
         order = stable_order(keys)
-        first, stop = np.searchsorted(keys[order], low), np.searchsorted(keys[order], high, "right")
+        first, stop = places(keys[order], low), places(keys[order], high, "right")
         totals[:, rows] += stop - first, sum_between(duration[order], first, stop)

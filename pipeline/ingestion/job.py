@@ -1,6 +1,7 @@
 """One capture into the store. This is the unit of work and of failure, wherever it runs."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -79,7 +80,10 @@ def refile(store: Store, stored: Manifest, filing: Row, path: str) -> Outcome:
 
 def _run(job: Job) -> Outcome:
     source, stored = job.source, job.stored
-    digest = _digest(source)
+    with ThreadPoolExecutor(1) as thread:
+        hashing = thread.submit(_digest, source)
+        format_of(job.kind)  # The first import takes longer than hashing a million ops.
+    digest = hashing.result()
     if stored:
         is_elsewhere = stored.capture["path"] != source.shown_path
         # A copy that is not finished yet must not take the place of the whole capture.

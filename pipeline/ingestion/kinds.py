@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
+from pipeline.formats.msprof.settings import identity
 from pipeline.ingestion.discover import Source
 from pipeline.store.manifest import digest_of
 
@@ -33,10 +34,7 @@ def format_of(kind: str) -> Format:
 def identify(source: Source) -> tuple[str, str] | None:
     """The kind and the capture id, or None for a file with nothing of ours in it."""
     if source.is_folder:
-        from pipeline.formats.msprof.metadata import identity
-
-        return FOLDER_KIND, hashlib.sha256(ascii(identity(source.path)).encode()).hexdigest()[
-            :ID_LENGTH
-        ]
+        digest = hashlib.sha256(ascii(identity(source.path)).encode())
+        return FOLDER_KIND, digest.hexdigest()[:ID_LENGTH]
     kind = next((each for each in _FILE_KINDS if format_of(each).recognises(source.path)), None)
     return (kind, digest_of([source.path])[:ID_LENGTH]) if kind else None

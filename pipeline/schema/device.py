@@ -57,7 +57,11 @@ OPS = Table(
         _CALL_ID,
         Column("launch_thread_id", "BIGINT", "The host thread that launched it."),
         _LAUNCH_NS,
-        Column("launch_latency_ns", "BIGINT", "From launch_ns to its start. Clock error can make it negative."),
+        Column(
+            "launch_latency_ns",
+            "BIGINT",
+            "From launch_ns to its start; negative where clocks disagree.",
+        ),
     ),
 )
 

@@ -13,7 +13,7 @@ from pipeline.errors import PipelineError
 
 FORMAT_VERSION = 1
 MANIFEST = "capture.json"
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 22
 
 Row = dict[str, Any]
 

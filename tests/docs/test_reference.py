@@ -37,16 +37,16 @@ def test_a_command_is_a_documented_function_with_the_same_options(command):
 def test_every_column_of_every_table_view_and_report_is_documented(demo_store):
     views = [*files_in("views").values(), *files_in("reports").values()]
     assert [each.name for each in views if not (each.summary and each.grain)] == []
-    columns = pipeline.sql("SELECT table_name, column_name FROM duckdb_columns()", store=demo_store)
-    documented = pipeline.sql(
-        "SELECT table_name, column_name, meaning FROM column_docs", store=demo_store
+    columns, documented = (
+        set(pipeline.sql(f"SELECT table_name, column_name FROM {source}", store=demo_store).rows())
+        for source in ("duckdb_columns() WHERE NOT internal", "column_docs WHERE meaning <> ''")
     )
+    # A view's * stands for the columns that it takes over from another.
+    names = {column for _, column in documented}
+    taken_over = {row for row in columns if (row[0], "*") in documented and row[1] in names}
     public = {*TABLES, *(each.view for each in views)}
-    assert {row for row in columns.rows() if row[0] in public} == {
-        (table, column)
-        for table, column, meaning in documented.rows()
-        if table in public and meaning
-    }
+    assert {row for row in columns - documented - taken_over if row[0] in public} == set()
+    assert {column for _, column in documented - columns} <= {"*"}
 
 
 def test_every_diagnostic_is_listed_under_a_code_of_its_own():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pipeline.formats.msprof.device.task_logs import STARS_LOG
-from pipeline.formats.msprof.metadata import identity
+from pipeline.formats.msprof.settings import identity
 from pipeline.synthetic import (
     ExtraOps,
     HostStall,

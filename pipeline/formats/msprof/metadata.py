@@ -3,18 +3,16 @@
 They also hold host names, addresses and command lines. Only the values named here leave them.
 """
 
-import json
 import re
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from pipeline.clock import NS_PER_SECOND, Clock
 from pipeline.diagnostics import Finding, Findings
 from pipeline.errors import PipelineError
 from pipeline.formats.msprof.chips import CHIPS, UNIQUE_IDS_DRIVER, Chip
 from pipeline.formats.msprof.directory import device_folders, wrapper_info_file
+from pipeline.formats.msprof.settings import COPY_AGAIN, Settings
 
 INTERRUPTED = Finding(
     "interrupted",
@@ -35,62 +33,8 @@ BORROWED_HOST_CLOCK = Finding(
     "Copy the capture again.",
 )
 
-_COPY_AGAIN = "Copy the capture again, or collect it anew."
 _LONGEST_CAPTURE_NS = 30 * 86_400 * NS_PER_SECOND
 _EARLY_DEVICE_RECORDS_NS = 60 * NS_PER_SECOND
-
-
-@dataclass(frozen=True)
-class Settings:
-    """One metadata file. A value that is needed but absent is an error that names the file."""
-
-    path: Path
-    values: dict[str, Any]
-
-    @staticmethod
-    def from_json(path: Path) -> "Settings":
-        try:
-            values = json.loads(_read(path))
-        except (ValueError, RecursionError) as error:
-            raise PipelineError(f"{path} is not valid JSON ({error}). {_COPY_AGAIN}") from error
-        if not isinstance(values, dict):
-            raise PipelineError(f"{path} is not a JSON object. {_COPY_AGAIN}")
-        return Settings(path, values)
-
-    @staticmethod
-    def from_log(path: Path) -> "Settings":
-        # A last line with no line end may have lost digits.
-        lines = re.findall(r"(\w+): *(-?\d+) *\r?\n", _read(path).decode(errors="replace"))
-        return Settings(path, dict(lines))
-
-    def first_of(self, key: str) -> "Settings":
-        match self.values.get(key):
-            case [dict() as first, *_]:
-                return Settings(self.path, first)
-        return Settings(self.path, {})
-
-    def text(self, *spellings: str) -> str:
-        return next((str(self.values[key]) for key in spellings if self.values.get(key)), "")
-
-    def number(self, key: str) -> Decimal | None:
-        text = str(self.values.get(key, "")).strip()
-        is_number = re.fullmatch(r"-?\d{1,20}(\.\d+)?", text, re.ASCII)
-        return Decimal(text) if is_number else None
-
-    def integer(self, key: str) -> int | None:
-        number = self.number(key)
-        return int(number) if number is not None and abs(number) < 2**62 else None
-
-    def required(self, key: str) -> int:
-        value = self.integer(key)
-        if value is None:
-            raise PipelineError(f"{self.path} has no number for {key}. {_COPY_AGAIN}")
-        return value
-
-    def hertz(self, key: str) -> int:
-        """A rate recorded in MHz; 0 if there is none that a counter could have."""
-        rate = int((self.number(key) or 0) * 1_000_000)
-        return rate if 1_000_000 <= rate <= 9_000_000_000 else 0
 
 
 @dataclass(frozen=True)
@@ -121,14 +65,6 @@ class Metadata:
     plausible_ticks: range
     sample: Settings
     devices: list[Device]
-
-
-def identity(folder: Path) -> str:
-    """What tells this recording from all others, and is known from its first moment."""
-    start = Settings.from_json(folder / "host" / "start_info")
-    info = Settings.from_json(folder / "host" / "info.json")
-    begin = start.required("collectionTimeBegin"), start.required("clockMonotonicRaw")
-    return f"{begin} {info.text('pid')} {info.integer('rank_id')}"
 
 
 def read_metadata(folder: Path, findings: Findings) -> Metadata:
@@ -174,17 +110,10 @@ def read_metadata(folder: Path, findings: Findings) -> Metadata:
     )
 
 
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise PipelineError(f"{path} cannot be read: {error.strerror}. {_COPY_AGAIN}") from error
-
-
 def _start_ns(start: Settings) -> int:
     start_ns = start.required("collectionTimeBegin") * 1000
     if not 0 <= start_ns < 2**62:
-        raise PipelineError(f"{start.path} has an impossible collectionTimeBegin. {_COPY_AGAIN}")
+        raise PipelineError(f"{start.path} has an impossible collectionTimeBegin. {COPY_AGAIN}")
     return start_ns
 
 
@@ -213,7 +142,7 @@ def _host_clock(folder: Path, info: Settings, start: Settings, findings: Finding
             continue
         findings.add(BORROWED_HOST_CLOCK, path != own)
         return Clock(hertz, tick, _epoch_offset(start) + monotonic_ns)
-    raise PipelineError(f"{own} is missing or damaged, so ticks have no time. {_COPY_AGAIN}")
+    raise PipelineError(f"{own} is missing or damaged, so ticks have no time. {COPY_AGAIN}")
 
 
 def _read_device(device_id: int, folder: Path, host_clock: Clock, host_offset: int) -> Device:

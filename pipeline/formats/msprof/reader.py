@@ -1,5 +1,6 @@
 """A capture read from end to end: first the host, which names things, then each device."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from pipeline.formats.msprof.host.framework import (
 from pipeline.formats.msprof.host.header import HostFiles
 from pipeline.formats.msprof.host.tensors import TensorLists
 from pipeline.formats.msprof.join.api_calls import IS_MODEL_LOAD, api_call_rows
-from pipeline.formats.msprof.join.device import NO_DEVICE_DATA, write_device
+from pipeline.formats.msprof.join.device import NO_DEVICE_DATA, read_device, write_device
 from pipeline.formats.msprof.join.iterations import add_iterations
 from pipeline.formats.msprof.join.kinds import describe_kinds
 from pipeline.formats.msprof.join.launches import Launches
@@ -61,21 +62,22 @@ def decode(folder: Path, decoded: Decoded) -> None:
         "devices", pl.DataFrame([_device_row(each, metadata) for each in metadata.devices])
     )
 
-    launches, kinds, loads = _read_host(context)
     is_expanded = bool(tracks.read_is_expanded(host))
+    with ThreadPoolExecutor(1) as thread:
+        # The devices' files are read while the host's are.
+        devices = thread.map(partial(read_device, is_expanded, context), metadata.devices)
+        launches, kinds, loads = _read_host(context)
     for missing in launches.device_ids - {device.id for device in metadata.devices}:
         decoded.findings.add(NO_DEVICE_DATA, 1, f"device_{missing}")
     copy_calls = read_copy_calls(context)
     marks = []
-    for device in metadata.devices:
-        files = DataFolder(device.folder, decoded.findings)
-        track = scheduler.SchedulerTrack.read(files, device, metadata.chip)
-        write_device(track, launches, kinds, copy_calls, is_expanded, context)
+    for track, logs in devices:
+        write_device(track, logs, launches, kinds, copy_calls, is_expanded, context)
         if len(step_marks := track.step_marks(metadata.chip)):
-            lacks_ops = host.folder.has_damage() or files.has_damage(besides=scheduler.KIND)
-            add_iterations(step_marks, context, device, lacks_ops)
-            marks.append(stamp_marks(step_marks, device))
-        files.report_unread()
+            lacks_ops = host.folder.has_damage() or track.folder.has_damage(besides=scheduler.KIND)
+            add_iterations(step_marks, context, track.device, lacks_ops)
+            marks.append(stamp_marks(step_marks, track.device))
+        track.folder.report_unread()
 
     write_models(kinds, loads, context)
     write_fusions(loads, context)

@@ -5,7 +5,8 @@ The collector in Ascend/msprof writes the mask. The one in CANN's runtime writes
 
 import polars as pl
 
-from pipeline.formats.msprof.metadata import Metadata, Settings
+from pipeline.formats.msprof.metadata import Metadata
+from pipeline.formats.msprof.settings import Settings
 from pipeline.formats.switches import (
     LEVEL_BITS,
     SWITCHES,

@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from pipeline.diagnostics import Findings
-from pipeline.formats.msprof.metadata import Settings, read_metadata
+from pipeline.formats.msprof.metadata import read_metadata
+from pipeline.formats.msprof.settings import Settings
 from pipeline.formats.msprof.switches import read_switches
 from tests.support import shared
 

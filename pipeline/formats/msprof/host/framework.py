@@ -9,7 +9,8 @@ import polars as pl
 from pipeline.diagnostics import Findings
 from pipeline.errors import PipelineError
 from pipeline.formats.msprof.directory import FRAMEWORK_RANGES, wrapper_info_file
-from pipeline.formats.msprof.metadata import Metadata, Settings
+from pipeline.formats.msprof.metadata import Metadata
+from pipeline.formats.msprof.settings import Settings
 from pipeline.formats.msprof.slices import READ_BYTES, UNREAD_FILES
 
 _STEP_NAME = b"ProfilerStep#"

@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import ints, nullable
+from pipeline.columnar.keys import factorized, ints, nullable
 from pipeline.columnar.nesting import Spans, nest
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host.calls import MODEL_LOAD_TYPE
 from pipeline.formats.msprof.host.header import HCCL_LEVEL, LEVEL_NAMES, MODEL_LEVEL, NO_ID
 from pipeline.formats.msprof.join.threads import enclosing
-from pipeline.strings import spell
+from pipeline.strings import spell_distinct
 
 BEFORE_PROFILING = Finding(
     "before_profiling",
@@ -31,8 +31,7 @@ def api_call_rows(calls: pl.DataFrame, context: Context) -> pl.DataFrame:
         {
             "call_id": calls["call_id"],
             "thread_id": calls["thread"],
-            "level": spell(calls["level"], lambda each: LEVEL_NAMES.get(each, str(each))),
-            "name": _names(calls, context),
+            **_levels_and_names(calls, context),
             "model_id": nullable(item.view(np.int64), (level == MODEL_LEVEL) & (item < NO_ID)),
             "start_ns": start,
             "duration_ns": end - start,
@@ -48,15 +47,26 @@ def api_call_rows(calls: pl.DataFrame, context: Context) -> pl.DataFrame:
     return rows
 
 
-def _names(calls: pl.DataFrame, context: Context) -> pl.Series:
+def _levels_and_names(calls: pl.DataFrame, context: Context) -> dict[str, pl.Series]:
     """HCCL calls are named by their item, and all others by their level and type."""
     level, item = calls["level"].to_numpy(), calls["item"].to_numpy()
-    keys = level.astype(np.uint64) << 32 | calls["type"].to_numpy()
-    keys = np.where((level == HCCL_LEVEL) & (item >= _TYPE_KEYS), item, keys)
+    keys = np.left_shift(level, 32, dtype=np.uint64)
+    keys |= calls["type"].to_numpy()
+    (hccl,) = np.nonzero(level == HCCL_LEVEL)
+    keys[hccl] = np.where(item[hccl] >= _TYPE_KEYS, item[hccl], keys[hccl])
+
+    def level_of(key: int) -> str:
+        number = HCCL_LEVEL if key >= _TYPE_KEYS else key >> 32
+        return LEVEL_NAMES.get(number, str(number))
 
     def name_of(key: int) -> str | None:
         if key >= _TYPE_KEYS:
             return context.names.text(key)
         return context.names.type_name(key >> 32, key & 0xFFFFFFFF)
 
-    return spell(pl.Series(keys), name_of)
+    distinct, codes = factorized(pl.Series(keys))
+    rows = pl.Series(codes.astype(np.uint32))
+    return {
+        "level": spell_distinct(distinct, level_of).gather(rows),
+        "name": spell_distinct(distinct, name_of).gather(rows),
+    }

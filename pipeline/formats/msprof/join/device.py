@@ -20,6 +20,8 @@ from pipeline.formats.msprof.join.op_keys import OpKeys
 from pipeline.formats.msprof.join.replays import Replays
 from pipeline.formats.msprof.join.task_rows import TaskRows
 from pipeline.formats.msprof.join.unmatched import Unmatched
+from pipeline.formats.msprof.metadata import Device
+from pipeline.formats.msprof.slices import DataFolder
 
 NO_DEVICE_DATA = Finding(
     "no_device_data",
@@ -30,8 +32,22 @@ NO_DEVICE_DATA = Finding(
 )
 
 
+def read_device(
+    is_expanded: bool, context: Context, device: Device
+) -> tuple[SchedulerTrack, Spool]:
+    """The scheduler's records, and the starts and ends of tasks."""
+    chip, folder = context.metadata.chip, DataFolder(device.folder, context.decoded.findings)
+    track = SchedulerTrack.read(folder, device, chip)
+    logs = context.decoded.spool([track.task_logs(chip)])
+    if log_format := LOG_FORMATS.get(chip.task_log):
+        for frame in read_task_logs(folder, log_format, device, is_expanded):
+            logs.append(frame)
+    return track, logs
+
+
 def write_device(
     track: SchedulerTrack,
+    logs: Spool,
     launches: Launches,
     kinds: pl.DataFrame,
     copy_calls: pl.DataFrame | None,
@@ -39,7 +55,6 @@ def write_device(
     context: Context,
 ) -> None:
     device, decoded, chip = track.device, context.decoded, context.metadata.chip
-    logs = _read_logs(track, is_expanded, context)
     if not logs.row_count:
         expects_tasks = device.id in launches.device_ids or (
             context.metadata.level is not None and len(context.metadata.devices) == 1
@@ -86,15 +101,6 @@ def write_device(
     decoded.add_steps(device.id, "aclgraph", replays.steps(decoded.findings))
     if keys:
         write_op_details(keys, track, is_expanded, context)
-
-
-def _read_logs(track: SchedulerTrack, is_expanded: bool, context: Context) -> Spool:
-    chip = context.metadata.chip
-    logs = context.decoded.spool([track.task_logs(chip)])
-    if log_format := LOG_FORMATS.get(chip.task_log):
-        for frame in read_task_logs(track.folder, log_format, track.device, is_expanded):
-            logs.append(frame)
-    return logs
 
 
 def _has_subtasks(logs: Spool) -> bool:

@@ -11,7 +11,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Ints, ints, last_row_of, stable_order, starts_run, take
+from pipeline.columnar.keys import (
+    Ints,
+    factorized,
+    ints,
+    last_row_of,
+    stable_order,
+    starts_run,
+    take,
+)
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
@@ -100,12 +108,18 @@ class Launches:
                 chunks[name].append(rows[name].to_numpy().copy())
 
     def _kind_numbers(self, kinds: pl.DataFrame) -> pl.Series:
-        hashes = kinds.hash_rows()
-        is_new = hashes.is_first_distinct() & ~hashes.is_in(self._kind_hashes.implode())
-        self._kinds.append(kinds.filter(is_new))
-        self._kind_hashes.append(hashes.filter(is_new))
+        """Kinds are numbered in the order of their first launch."""
+        hashes, codes = factorized(kinds.hash_rows())
+        first = np.full(len(hashes), len(codes))
+        np.minimum.at(first, codes, np.arange(len(codes)))
+        order = np.argsort(first)
+        met = pl.Series(hashes[order])
+        is_new = ~met.is_in(self._kind_hashes.implode())
+        self._kinds.append(kinds[first[order]].filter(is_new))
+        self._kind_hashes.append(met.filter(is_new))
         numbers = pl.Series(np.arange(len(self._kind_hashes), dtype=np.int32))
-        return hashes.replace_strict(self._kind_hashes, numbers, return_dtype=pl.Int32)
+        own = pl.Series(hashes).replace_strict(self._kind_hashes, numbers, return_dtype=pl.Int32)
+        return pl.Series(own.to_numpy().take(codes))
 
     def _model_columns(self, part: HostPart, tracks: pl.DataFrame) -> dict[str, pl.Series]:
         """The model whose call the launch lies in, or else the graph that its stream captures."""

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Bools, Column, Ints, ints, take
+from pipeline.columnar.keys import Bools, Column, Ints, ints, places, take
 from pipeline.columnar.spool import EARLIEST, LATEST, Spool
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding
@@ -74,7 +74,7 @@ class LaunchIndex:
         if not self._count:
             return np.full(len(start), NONE)
         key = self._keys(self._device_flips, stream, task, start)
-        place = np.searchsorted(self._index, key)
+        place = places(self._index, key)
         row, next_row = (self._row_at(place + offset, key) for offset in (0, 1))
         next_row[place + 1 >= self._count] = NONE
         (unsure,) = np.nonzero((next_row >= 0) | self._is_doubtful[ints(stream)])
@@ -89,10 +89,8 @@ class LaunchIndex:
         row = np.full(len(key), NONE)
         for latest in (start, start + self._slack_ns(start)):
             (open_,) = np.nonzero(row < 0)
-            launched = np.searchsorted(self.launches["time"], latest[open_], "right")
-            found = self._row_at(
-                np.searchsorted(self._index, key[open_] + launched) - 1, key[open_]
-            )
+            launched = places(self.launches["time"], latest[open_], "right")
+            found = self._row_at(places(self._index, key[open_] + launched) - 1, key[open_])
             found[found >= launched] = NONE
             np.minimum.at(self._first_end, found, end[open_])
             is_spent = (self._first_end[found] < start[open_]) & ~self.is_replayed(found)

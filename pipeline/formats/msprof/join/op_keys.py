@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Bools, Ints, ints, pack, stable_order, take
+from pipeline.columnar.keys import Bools, Ints, ints, pack, places, stable_order, take
 from pipeline.columnar.spool import Spool, stretches
 from pipeline.decoded import NONE, Decoded
 
@@ -78,9 +78,9 @@ class OpKeys:
         op_key, key = pack(*([each["stream"], each["task"]] for each in (ops, records)))
         op_order, order = stable_order(op_key), stable_order(key)
         op_key, key = op_key[op_order], key[order]
-        first_op, first = np.searchsorted(op_key, key), np.searchsorted(key, key)
-        op_count = np.searchsorted(op_key, key, "right") - first_op
-        (sure,) = np.nonzero(op_count == np.searchsorted(key, key, "right") - first)
+        first_op, first = places(op_key, key), places(key, key)
+        op_count = places(op_key, key, "right") - first_op
+        (sure,) = np.nonzero(op_count == places(key, key, "right") - first)
         row = np.full(len(key), NONE)
         row[order[sure]] = op_order[first_op[sure] + sure - first[sure]]
         is_in_doubt = np.zeros(len(key), np.bool_)
@@ -93,7 +93,7 @@ def rows_by_time(ops: pl.DataFrame, records: pl.DataFrame) -> Ints:
     op_key, key = pack([ops[name] for name in KEY], [records[name] for name in KEY])
     op_place, place = pack([op_key, ops["start"]], [key, records["time"]])
     order = stable_order(op_place)
-    row = order[np.searchsorted(op_place[order], place, "right") - 1]
+    row = order[places(op_place[order], place, "right") - 1]
     time = ints(records["time"])
     is_inside = (ints(ops["start"])[row] <= time) & (time <= ints(ops["time"])[row])
     return np.where(is_inside & (op_key[row] == key), row, NONE)
