@@ -63,4 +63,7 @@ def spell(ids: pl.Series, text_of: Callable[[int], str | None]) -> pl.Series:
 
 
 def spell_distinct(ids: NDArray[Any], text_of: Callable[[int], str | None]) -> pl.Series:
-    return dictionary_encoded(pl.Series([text_of(each) for each in ids.tolist()], dtype=pl.String))
+    texts = [text_of(each) for each in ids.tolist()]
+    return pl.Series(
+        texts, dtype=pl.Enum(each for each in dict.fromkeys(texts) if each is not None)
+    )

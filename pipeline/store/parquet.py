@@ -37,7 +37,7 @@ class PartWriter:
     def __init__(self, folder: Path, capture_id: str, most_waiting: int = 2) -> None:
         self._most_waiting = most_waiting
         self._folder = folder
-        self._capture_id = capture_id
+        self._capture_id = pl.Series(CAPTURE_ID.name, [capture_id], pl.Enum([capture_id]))
         self._part_counts: Counter[str] = Counter()
         self._thread = ThreadPoolExecutor(1)
         self._waiting: deque[Future[None]] = deque()
@@ -79,8 +79,7 @@ class PartWriter:
         if rows.is_empty():
             return
         _, *columns = TABLES[table].stored_columns
-        capture_id = pl.Series([self._capture_id], dtype=pl.Enum([self._capture_id]))
-        rows = rows.hstack([capture_id.new_from_index(0, len(rows)).alias(CAPTURE_ID.name)])
+        rows = rows.hstack([self._capture_id.new_from_index(0, len(rows))])
         nulls = cache(partial(pa.nulls, len(rows)))
         arrays = {each.name: _array(rows, each, nulls) for each in (CAPTURE_ID, *columns)}
         encodings = {each.name: how for each in columns if (how := _encoding(each))}
