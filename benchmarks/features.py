@@ -13,7 +13,7 @@ from benchmarks.bench import COMMAND, Bench, expect_truth, remove
 from benchmarks.large import DETAILED
 from benchmarks.measure import Usage, expect, measure
 from benchmarks.results import Figure
-from benchmarks.vendor import ops_in_database, ops_in_summaries
+from benchmarks.vendor import ops_in_databases, ops_in_summaries
 from pipeline.synthetic import with_ops, write_run
 
 NIGHTS, RANKS = 8, 2
@@ -82,12 +82,13 @@ def _all_features(store: Path) -> Iterator[Feature]:
     listing = measure(COMMAND, "report", "--list", "--format", "csv", "--store", store).output
     _, *reports = csv.reader(listing.splitlines())
     yield Feature(("report",), "report(store=store)")
+    yield Feature(("report", "--format", "html"), "report(output=output, store=store)", "page.html")
     for name, *_ in reports:
         yield Feature(("report", name), f"report({name!r}, store=store)")
     for kind, output, count in (
         ("csv", "csv", ops_in_summaries),
         ("trace", "trace.json", None),
-        ("db", "msprof.db", ops_in_database),
+        ("db", "databases", ops_in_databases),
     ):
         call = f"export({kind!r}, output=output, store=store)"
         yield Feature(("export", kind), call, output, count)

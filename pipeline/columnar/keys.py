@@ -128,13 +128,20 @@ def nullable(values: NDArray[Any], is_known: Bools) -> pl.Series:
     return column if is_known.all() else column.set(pl.Series(~is_known), None)
 
 
-def sums_by(key: Ints, columns: Sequence[Ints]) -> tuple[Ints, list[Ints]]:
-    """For each value of a packed key, one of its rows, and each column's sum over all of them."""
-    key_range = int(key.max(initial=0)) + 1
-    if key_range > 2 * len(key):
-        (key,), key_range = _dense_ranks([key])
-    member = last_row_of(key, key_range)
-    sums = np.zeros((len(columns), key_range), np.int64)
+def sums_by(first: Ints, second: Ints, columns: Sequence[Ints]) -> tuple[Ints, Ints, list[Ints]]:
+    """Each distinct pair of two row numbers, and each column's sum over the rows that have it."""
+    if not len(first):
+        return first, second, list(columns)
+    low, width = int(first.min()), int(second.max()) + 1
+    key = (first - low) * width + second
+    key_range = int(key.max()) + 1
+    pairs, key = (
+        factorized(pl.Series(key)) if key_range > 2 * len(key) else (np.arange(key_range), key)
+    )
+    is_met = np.zeros(len(pairs), np.bool_)
+    is_met[key] = True
+    sums = np.zeros((len(columns), len(pairs)), np.int64)
     for total, column in zip(sums, columns, strict=True):
         np.add.at(total, key, column)
-    return member[member >= 0], list(sums[:, member >= 0])
+    first, second = np.divmod(pairs[is_met], width)
+    return first + low, second, list(sums[:, is_met])

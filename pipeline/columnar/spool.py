@@ -26,6 +26,10 @@ class _Block:
             return self.rows
         return pl.read_ipc(self.rows.read_bytes())
 
+    def delete(self) -> None:
+        if isinstance(self.rows, Path):
+            self.rows.unlink()
+
 
 class Spool:
     """Frames of one schema with an integer `time` column, kept on disk if given a folder."""
@@ -71,11 +75,18 @@ class Spool:
     def blocks(self) -> Iterator[pl.DataFrame]:
         return (block.load() for block in self._blocks)
 
+    def drain(self) -> Iterator[pl.DataFrame]:
+        """The blocks, each forgotten as it is handed out."""
+        while self._blocks:
+            block = self._blocks.pop(0)
+            yield block.load()
+            block.delete()
+
     def release(self, before: int = LATEST) -> None:
         """Forget the blocks that lie wholly before a time."""
         for block in self._blocks:
-            if block.last < before and isinstance(block.rows, Path):
-                block.rows.unlink()
+            if block.last < before:
+                block.delete()
         self._blocks = [block for block in self._blocks if block.last >= before]
 
 

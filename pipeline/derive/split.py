@@ -1,5 +1,6 @@
 """Where the time of each step went: compute, communication and idle, and to which ops."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,11 +25,11 @@ _TOTALS = ("op_count", "op_time_ns", "compute_ns", "communication_ns", "exposed_
 
 
 class Costs(NamedTuple):
-    """Contributions to COSTS, many for each step and operator."""
+    """Contributions to some of COSTS, many for each step and operator."""
 
     step_row: Ints
     operator: Ints
-    values: list[Ints]
+    values: dict[str, Ints]
 
 
 @dataclass(frozen=True)
@@ -47,20 +48,22 @@ class _Activity:
     def of(window: Window, ops: pl.DataFrame, is_communication: Bools) -> "_Activity":
         operator, start, end = (ints(ops[name]) for name in ("operator", "time", "end"))
 
+        own_start, own_end = start.clip(min=window.start), end.clip(max=window.stop)
+
         def pieces(is_chosen: Bools) -> Pieces:
+            if is_chosen.all():
+                return exclusive_pieces(own_start, own_end)
             (rows,) = np.nonzero(is_chosen)
-            own = exclusive_pieces(
-                start[rows].clip(min=window.start), end[rows].clip(max=window.stop)
-            )
+            own = exclusive_pieces(own_start[rows], own_end[rows])
             return own._replace(row=rows[own.row])
 
-        compute, communication = (
-            pieces(~is_communication[operator]),
-            pieces(is_communication[operator]),
-        )
-        gaps = gaps_between(compute, window.start, window.stop)
-        owner, exposed = intersect(communication.start, communication.end, gaps)
-        exposed = exposed._replace(row=communication.row[owner])
+        communicates = is_communication.take(operator)
+        compute, communication = pieces(~communicates), pieces(communicates)
+        exposed = communication
+        if len(communication.row):
+            gaps = gaps_between(compute, window.start, window.stop)
+            owner, exposed = intersect(communication.start, communication.end, gaps)
+            exposed = exposed._replace(row=communication.row[owner])
         first_new = int(np.searchsorted(start, window.start))
         return _Activity(operator, start, end - start, first_new, compute, communication, exposed)
 
@@ -78,15 +81,14 @@ class _Activity:
         )
         return np.array([stop - first, sum_between(self.duration, first, stop), *covered])
 
-    def costs(self, steps: Ints, start: Ints, end: Ints) -> Costs:
+    def costs(self, steps: Ints, start: Ints, end: Ints) -> Iterator[Costs]:
         step, op = expand_ranges(*self.started_in(start, end))
-        parts = [(step, op, np.ones_like(op), self.duration[op], np.zeros_like(op))]
+        started = {"op_count": np.ones_like(op), "op_time_ns": self.duration[op]}
+        yield Costs(steps[step], self.operator[op], started)
         for pieces in (self.compute, self.exposed):
-            step, own = intersect(start, end, pieces)
-            nothing = np.zeros_like(step)
-            parts.append((step, own.row, nothing, nothing, own.end - own.start))
-        step, op, *costs = map(np.concatenate, zip(*parts, strict=True))
-        return Costs(steps[step], self.operator[op], costs)
+            if len(pieces.row):
+                step, own = intersect(start, end, pieces)
+                yield Costs(steps[step], self.operator[own.row], {"own_ns": own.end - own.start})
 
 
 class Split:
@@ -101,15 +103,17 @@ class Split:
 
     def add(self, window: Window, wants_costs: Bools) -> list[Costs]:
         """Take in a window. Return what its ops cost the steps."""
-        costs = []
+        costs: list[Costs] = []
         is_touched = (self._start < window.stop) & (self._end >= window.start)
+        of_all = _Activity.of(window, window.ops, self._is_communication)
         for model in np.unique(self._model[is_touched]):
-            ops = window.ops if model == NONE else window.ops.filter(pl.col("model") == model)
-            activity = _Activity.of(window, ops, self._is_communication)
+            activity = of_all
+            if model != NONE and not (is_own := window.ops["model"] == model).all():
+                activity = _Activity.of(window, window.ops.filter(is_own), self._is_communication)
             (rows,) = np.nonzero(is_touched & (self._model == model))
             self._totals[:, rows] += activity.totals(self._start[rows], self._end[rows])
             if len(rows := rows[wants_costs[rows]]):
-                costs.append(activity.costs(rows, self._start[rows], self._end[rows]))
+                costs += activity.costs(rows, self._start[rows], self._end[rows])
         return costs
 
     def steps(self) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Ints, ints, pack, sums_by
+from pipeline.columnar.keys import Ints, ints, sums_by
 from pipeline.columnar.prefetch import prefetched
 from pipeline.decoded import NONE
 from pipeline.derive.gaps import Gaps
@@ -129,8 +129,9 @@ def _summed(costs: pl.DataFrame, *by: str) -> pl.DataFrame:
 
 def _sums(first: Ints, second: Ints, costs: Costs) -> tuple[Ints, Ints, pl.DataFrame]:
     """Each distinct pair of two columns, and its costs."""
-    member, sums = sums_by(pack((first, second))[0], costs.values)
-    return first[member], second[member], pl.DataFrame(dict(zip(COSTS, sums, strict=True)))
+    first, second, sums = sums_by(first, second, list(costs.values.values()))
+    nothing = dict.fromkeys(COSTS, np.zeros(len(first), np.int64))
+    return first, second, pl.DataFrame(nothing | dict(zip(costs.values, sums, strict=True)))
 
 
 def _kinds(rows: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:

@@ -81,9 +81,9 @@ def refile(store: Store, stored: Manifest, filing: Row, path: str) -> Outcome:
 def _run(job: Job) -> Outcome:
     source, stored = job.source, job.stored
     with ThreadPoolExecutor(1) as thread:
-        hashing = thread.submit(_digest, source)
+        hashing = thread.submit(_digests, source)
         format_of(job.kind)  # The first import takes longer than hashing a million ops.
-    digest = hashing.result()
+    digest, head = hashing.result()
     if stored:
         is_elsewhere = stored.capture["path"] != source.shown_path
         # A copy that is not finished yet must not take the place of the whole capture.
@@ -102,7 +102,7 @@ def _run(job: Job) -> Outcome:
         )
     generation = job.generation
     with workspace(job.store) as folder:
-        draft = _decode(job, folder, digest)
+        draft = _decode(job, folder, digest, head)
         while (published := publish(job.store, draft, job.capture_id, generation)) is None:
             rival = job.store.current(job.capture_id)
             if rival.input_digest == digest and not rival.capture["is_pruned"]:
@@ -111,22 +111,23 @@ def _run(job: Job) -> Outcome:
     return Outcome(source.shown_path, "stored" if generation == 1 else "replaced", published)
 
 
-def _digest(source: Source) -> str:
-    """Of the bytes, and of the names within the source: a copy renames a file once it is whole."""
+def _digests(source: Source) -> tuple[str, tuple[int, str]]:
+    """The manifest's input_digest and input_head."""
+    size = 0 if source.is_folder else source.path.stat().st_size
+    head = size, digest_of([source.path], size) if size else ""
+    rest = digest_of(source.files[1:] if size else source.files)
+    # Names count too, since a copy renames a file once it is whole.
     names = [name.removeprefix(str(source.path)) for name in source.files]
-    content = digest_of(source.files)
-    return hashlib.sha256(ascii((names, content)).encode()).hexdigest()[:32]
+    return hashlib.sha256(ascii((names, head, rest)).encode()).hexdigest()[:32], head
 
 
-def _decode(job: Job, folder: Path, digest: str) -> Manifest:
+def _decode(job: Job, folder: Path, digest: str, head: tuple[int, str]) -> Manifest:
     from pipeline.decoded import Decoded
     from pipeline.derive.capture import derive
     from pipeline.store.parquet import PartWriter
 
     source, draft = job.source, folder / "draft"
     draft.mkdir()
-    size = 0 if source.is_folder else source.path.stat().st_size
-    head = size, digest_of([source.path], size) if size else ""
     budget = Budget.within(job.memory_limit, job.held_bytes)
     budget = replace(budget, spills=budget.spills or job.kind == "log")
     with PartWriter(draft, job.capture_id, budget.waiting_parts) as writer:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,6 +21,9 @@ def test_keys_sort_as_their_rows_do_across_tables(first, second):
     assert len(set(keys)) == len(set(rows))
 
 
-def test_sums_are_exact_beyond_what_a_float_holds():
-    members, (sums,) = sums_by(np.array([900, 5, 900]), [np.array([2**60, 7, 1])])
-    assert (members.tolist(), sums.tolist()) == ([1, 2], [7, 2**60 + 1])
+@pytest.mark.parametrize("far", [6, 900])
+def test_sums_are_exact_beyond_what_a_float_holds(far):
+    first, second, (sums,) = sums_by(
+        np.array([far, 5, far]), np.array([1, 0, 1]), [np.array([2**60, 0, 1])]
+    )
+    assert list(zip(first, second, sums, strict=True)) == [(5, 0, 0), (far, 1, 2**60 + 1)]

@@ -1,5 +1,6 @@
 """Subscription dumps: the bytes that CANN writes to a subscriber's pipe, and their sidecars."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -40,14 +41,18 @@ def decode(path: Path, decoded: Decoded) -> None:
     recording = read_recording(path.with_name(f"{path.name}.meta.json"), decoded.findings)
     decoded.facts.start_ns, decoded.facts.end_ns = recording.start_ns, recording.end_ns
     names_file = path.with_name(f"{path.name}.names.csv")
-    names = read_names(names_file, decoded.budget.part_rows, decoded.findings)
     lacks_name = UNNAMED_RECORDS if names_file.exists() else NO_NAMES
+    part_rows, findings = decoded.budget.part_rows, decoded.findings
+    with ThreadPoolExecutor(1) as thread:
+        reading = thread.submit(read_names, names_file, part_rows, findings)
+        parts = prefetched(read_records(path, size, part_rows, findings))
+        unnamed = decoded.spool(timed(part, decoded) for part in parts)
+    names = reading.result()
 
     records = decoded.spool()
-    for part in prefetched(read_records(path, size, decoded.budget.part_rows, decoded.findings)):
-        part = timed(part, decoded)
+    for part in unnamed.drain():
         operator = names.operators_of(part["op_index"])
-        decoded.findings.add(lacks_name, (operator == UNNAMED).sum())
+        findings.add(lacks_name, (operator == UNNAMED).sum())
         time = pl.col("time") + recording.clock_offset_ns
         records.append(part.drop("op_index").with_columns(time, operator=operator))
     store_executions(records, names.operators, recording, decoded)
