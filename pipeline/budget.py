@@ -10,6 +10,8 @@ _PART_BYTES_PER_ROW = 700
 _FEWEST_PART_ROWS, _MOST_PART_ROWS = 50_000, 600_000
 _KEPT_SHARE = 0.22
 """What stays in memory throughout, as a share of the raw bytes: a narrow row per launch."""
+MARKER_WEIGHT = 7
+"""Stamps are joined all at once, so a byte of theirs counts as this many others."""
 _DECODED_SHARE = 0.9
 """What the decoded records take, as a share of the raw bytes, unless they are spilled to disk."""
 

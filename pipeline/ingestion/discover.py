@@ -27,6 +27,8 @@ class Source:
     modified_ns: int
     shown_path: str
     """What the user knows it by. For a member of an archive, a path that goes through it."""
+    marker_bytes: int = 0
+    """How much of its size is msproftx records."""
 
     @staticmethod
     def of(path: Path, is_folder: bool) -> "Source":
@@ -46,6 +48,11 @@ class Source:
             stamp=hashlib.sha256(ascii(marks).encode()).hexdigest()[:32],
             modified_ns=stats[0].st_mtime_ns if stats else 0,
             shown_path=printable(text),
+            marker_bytes=sum(
+                stat.st_size
+                for name, stat in zip(files, stats, strict=True)
+                if msprof.MARKER_FILE.search(name)
+            ),
         )
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from pipeline.budget import MB, Budget, least_memory
+from pipeline.budget import MARKER_WEIGHT, MB, Budget, least_memory
 from pipeline.errors import PipelineError
 from pipeline.ingestion.discover import Source, unreadable
 from pipeline.ingestion.kinds import format_of
@@ -41,7 +41,9 @@ class Job:
     @property
     def held_bytes(self) -> int:
         """The raw bytes on which its memory depends. A log streams through, whatever its size."""
-        return min(self.source.size, 50 * MB) if self.kind == "log" else self.source.size
+        if self.kind == "log":
+            return min(self.source.size, 50 * MB)
+        return self.source.size + (MARKER_WEIGHT - 1) * self.source.marker_bytes
 
     def failure(self, why: str) -> Outcome:
         path = self.source.shown_path

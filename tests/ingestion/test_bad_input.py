@@ -1,12 +1,14 @@
 """Each bad input gets one message with the file, the cause and the next step."""
 
 import os
+import re
 
 import pytest
 
 import pipeline
 from pipeline.ingestion import job
 from pipeline.quantities import size_bytes
+from pipeline.synthetic import Workload, write_capture
 from tests.ingestion.captures import capture, facts, failure, leftovers
 from tests.support import cli
 
@@ -83,6 +85,17 @@ def test_a_crash_in_one_capture_does_not_stop_the_next(tmp_path, store, monkeypa
     monkeypatch.setattr(job, "_decode", panic_in_first)
     assert "bug in pipeline" in str(failure(tmp_path, store))
     assert facts(store, "path") == [(str(second),)]
+
+
+def test_stamps_count_for_more_memory_since_they_are_held_whole(store, tmp_path):
+    needed = []
+    for kind in ("msproftx", "tensor_info"):
+        capture = write_capture(tmp_path / kind, Workload(steps=1, layers=1)).path
+        with (capture / f"host/data/aging.additional.{kind}.slice_9").open("wb") as file:
+            file.truncate(1_000_000_000)
+        message = str(failure(capture, store, memory_limit="300MB"))
+        needed.append(int(re.search(r"needs (\d+) MB", message)[1]))
+    assert needed[0] > 1800 > 600 > needed[1]
 
 
 def test_too_little_memory_is_refused_with_what_is_needed(store, good):

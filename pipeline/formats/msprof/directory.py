@@ -16,6 +16,7 @@ _EXPORT = re.compile(
     r"(op_summary|op_statistic|task_time|api_statistic|kernel_details).*\.csv|msprof_\d+\.(db|json)"
 )
 
+MARKER_FILE = re.compile(r"\.(msproftx|msproftx_ex|mark_ex)\.[^/]*slice_\d+$")
 FRAMEWORK_RANGES = Path("FRAMEWORK", "torch.op_range")
 WRAPPER_FOLDERS = frozenset({"FRAMEWORK", "logs"})
 EXPORT_FOLDERS = frozenset(
