@@ -75,4 +75,6 @@ def tell(outcomes: list[Outcome], store: Store, seconds: float) -> None:
         )
         log.info(f"Run '{run}': {done}; {counted(op_counts[run], 'op')}.")
     if statuses:
-        log.info(f"{counted(len(statuses), 'run')} in {store.root}, in {seconds:.1f} s.")
+        log.info(
+            f"Took {seconds:.1f} s for {counted(len(statuses), 'run')}. The store is {store.root}."
+        )

@@ -87,6 +87,7 @@ class Workload:
 
 
 DEMO = Workload(
+    start=datetime(2020, 1, 1, 2, tzinfo=UTC),  # So that any real run is the latest.
     graph="tiny-llm",
     steps=12,
     layers=8,

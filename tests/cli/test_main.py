@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from tests.support import cli
+import pipeline
+from tests.support import cli, shared
 
 
 def test_the_demo_says_that_it_is_synthetic_and_fills_the_default_store(tmp_path):
@@ -14,6 +15,12 @@ def test_the_demo_says_that_it_is_synthetic_and_fills_the_default_store(tmp_path
     assert "synthetic" in result.stderr and "synthetic" in result.stdout
     assert "report models" in result.stdout and "report steps" in result.stdout
     assert (tmp_path / "trace-store/store.json").exists()
+
+
+def test_the_demo_never_hides_a_real_run(store):
+    pipeline.demo(store=store)
+    pipeline.ingest(shared("captures/310b-addcmul"), store=store)
+    assert set(pipeline.report("kernels", store=store)["run"]) == {"310b-addcmul"}
 
 
 def test_data_goes_to_stdout_and_remarks_to_stderr(demo_store):
