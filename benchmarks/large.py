@@ -21,8 +21,7 @@ def eager(bench: Bench) -> None:
     truth = write_capture(raw, with_ops(EAGER, bench.size(MILLION)))
     ours = bench.time_ingest(raw, store)
     expect_truth(store, [truth])
-    memory = Figure(ours.peak_bytes / 1e6, " MB", at_most=800)
-    _record_ingest(bench, raw, store, truth.ops, ours, memory, speedup=50)
+    _record_eager_llm(bench, raw, store, truth.ops, ours)
 
 
 def shape(workload: Workload, bench: Bench) -> None:
@@ -42,7 +41,7 @@ def real(bench: Bench) -> None:
     ours = bench.time_ingest(raw, store)
     expect_answer(store, "SELECT count(*) FROM ops", repeated.ops)
     expect_answer(store, "SELECT count(*) FROM api_calls", repeated.api_calls)
-    _record_ingest(bench, raw, store, repeated.ops, ours)
+    _record_eager_llm(bench, raw, store, repeated.ops, ours)
 
 
 def ranks(bench: Bench) -> None:
@@ -75,6 +74,11 @@ def csv(bench: Bench) -> None:
         vendor=vendor.export_summary(raw, truth.ops) if vendor else None,
         speedup=20,
     )
+
+
+def _record_eager_llm(bench: Bench, raw: Path, store: Path, ops: int, ours: Usage) -> None:
+    memory = Figure(ours.peak_bytes / 1e6, " MB", at_most=800)
+    _record_ingest(bench, raw, store, ops, ours, memory, speedup=50)
 
 
 def _record_ingest(

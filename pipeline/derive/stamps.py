@@ -10,7 +10,9 @@ from pipeline.columnar.keys import (
     Bools,
     Column,
     Ints,
+    factorized,
     ints,
+    last_row_of,
     nullable,
     pack,
     places,
@@ -63,12 +65,11 @@ def _paths(messages: pl.Series, parent: Ints, depth: Ints) -> pl.Series:
     for level in range(min(depth.max(initial=0), DEEPEST_PATH) + 1):
         (rows,) = np.nonzero(depth.clip(max=DEEPEST_PATH) == level)
         above = take(path, parent[rows]) if level < DEEPEST_PATH else np.ones(len(rows), np.int64)
-        _, first, same_as = np.unique(
-            pack((above, code[rows]))[0], return_index=True, return_inverse=True
-        )
+        pairs, same_as = factorized(pl.Series(pack((above, code[rows]))[0]))
+        member = last_row_of(same_as, len(pairs))
         path[rows] = len(texts) + same_as
-        prefix = texts.gather(above[first]) + (" > " if 0 < level < DEEPEST_PATH else "")
-        texts.append(prefix + messages.gather(rows[first]).cast(pl.String))
+        prefix = texts.gather(above[member]) + (" > " if 0 < level < DEEPEST_PATH else "")
+        texts.append(prefix + messages.gather(rows[member]).cast(pl.String))
     return dictionary_encoded(texts).gather(path)
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 import pyarrow as pa
 
+from pipeline.columnar.keys import sort_by
 from pipeline.columnar.pairs import pair_edges
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
@@ -49,7 +50,7 @@ def stamp_rows(marks: list[pl.DataFrame], context: Context) -> pl.DataFrame | No
     stamps = found.filter(col("time") >= ticks.start, col("end").is_between("time", ticks.stop))
     context.host.folder.report(IMPOSSIBLE_TIMES, len(found) - len(stamps), records.KIND)
     del found
-    stamps = _join_segments(stamps).sort("time", maintain_order=True)
+    stamps = sort_by(_join_segments(stamps).rechunk(), "time")
 
     start_ns = clock.to_ns(stamps["time"])
     is_mstx = col("is_mstx")
@@ -78,8 +79,10 @@ def stamp_rows(marks: list[pl.DataFrame], context: Context) -> pl.DataFrame | No
 
 def _join_segments(stamps: pl.DataFrame) -> pl.DataFrame:
     """A long mstx message is cut into records that are equal but for their segment and text."""
+    if not (stamps["is_mstx"] & (stamps["segment"] > 0)).any():
+        return stamps
     is_segment = pl.col("is_mstx") & pl.struct(_SAME_STAMP).is_duplicated()
-    if not stamps["is_mstx"].any() or (segments := stamps.filter(is_segment)).is_empty():
+    if (segments := stamps.filter(is_segment)).is_empty():
         return stamps
     whole = (
         segments.unique([*_SAME_STAMP, "segment"], maintain_order=True)
