@@ -12,6 +12,7 @@ from pipeline.diagnostics import Finding
 
 EMPTY_STRING_ID = 2**64 - 1
 SMALLEST_HASH = 2**32
+_NO_TEXTS = pl.Enum([])
 
 UNRESOLVED_IDS = Finding(
     "unresolved_ids",
@@ -48,6 +49,8 @@ def dictionary_encoded(text: pl.Series) -> pl.Series:
     """`text` as an Enum of its own values, so that a gather copies codes and never strings."""
     if isinstance(text.dtype, pl.Enum):
         return text
+    if text.null_count() == len(text):
+        return pl.Series(text.name, dtype=_NO_TEXTS).clear(len(text))
     text = text.cast(pl.String)
     return text.cast(pl.Enum(text.drop_nulls().unique(maintain_order=True)))
 
@@ -55,7 +58,7 @@ def dictionary_encoded(text: pl.Series) -> pl.Series:
 def spell(ids: pl.Series, text_of: Callable[[int], str | None]) -> pl.Series:
     """The text of each id, dictionary-encoded. Nulls stay null."""
     if ids.null_count() == len(ids):
-        return pl.Series(ids.name, dtype=pl.Enum([])).extend_constant(None, len(ids))
+        return dictionary_encoded(ids)
     distinct, codes = factorized(ids.fill_null(strategy="min") if ids.has_nulls() else ids)
     rows = pl.Series(codes.astype(np.uint32))
     rows = rows.set(ids.is_null(), None) if ids.has_nulls() else rows

@@ -20,7 +20,8 @@ def layout(size: int, /, **fields: tuple[int, Any]) -> np.dtype[np.void]:
 
 def fields(records: Records, *names: str, **computed: NDArray[Any]) -> pl.DataFrame:
     """Some fields of the records, copied out of the read buffer, and computed columns."""
-    return pl.DataFrame({name: records[name].copy() for name in names} | computed)
+    columns = {name: records[name].copy() for name in names} | computed
+    return pl.DataFrame([pl.Series(name, values) for name, values in columns.items()])
 
 
 def records_at(

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.columnar.keys import pack, stable_order, sums_by
+from pipeline.columnar.keys import pack, places, stable_order, sums_by
 
 values = st.integers(0, 3) | st.integers(-(2**61), 2**61)
 tables = st.lists(st.tuples(values, values, values), max_size=8)
@@ -27,3 +27,10 @@ def test_sums_are_exact_beyond_what_a_float_holds(far):
         np.array([far, 5, far]), np.array([1, 0, 1]), [np.array([2**60, 0, 1])]
     )
     assert list(zip(first, second, sums, strict=True)) == [(5, 0, 0), (far, 1, 2**60 + 1)]
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_many_keys_find_the_places_that_numpy_finds(side):
+    keys = np.random.default_rng(0).integers(-50, 3000, 5000)
+    for known in (np.sort(keys[:900]), keys[:0]):
+        assert places(known, keys, side).tolist() == np.searchsorted(known, keys, side).tolist()

@@ -136,7 +136,8 @@ class DataFolder:
                 yield Block(records, lost_before + np.int32(losses), run.is_unaging)
             losses += framer.losses + 1
             self.report(DAMAGED_RECORDS, framer.skipped_records, kind)
-        yield Block(np.empty(0, record), np.empty(0, np.int32), False)
+        if not losses:
+            yield Block(np.empty(0, record), np.empty(0, np.int32), False)
 
     def contents(self, kind: str) -> list[bytes]:
         """The bytes of each unbroken run of slices, for small files without fixed records."""
