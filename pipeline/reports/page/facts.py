@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from pipeline.quantities import counted
 from pipeline.query.catalog import SqlFile
 from pipeline.query.session import Session
 from pipeline.reports.scope import Scope
@@ -112,10 +113,6 @@ class Facts:
             counted(sum(each["op_count"] for each in captures), "op"),
             *(f"only {name} {value}" for name, value in narrowed.items() if value is not None),
         ]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def place_name(rows: pl.DataFrame) -> pl.Expr:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from pipeline.output.cells import duration, inert
-from pipeline.reports.page.facts import Facts, counted, place_name
+from pipeline.quantities import counted
+from pipeline.reports.page.facts import Facts, place_name
 
 
 class Card(NamedTuple):

@@ -6,7 +6,6 @@ from typing import Literal
 
 Core = Literal["aic", "aiv"]
 CORES: tuple[Core, Core] = ("aic", "aiv")
-CUSTOM = "Custom"
 Weights = Mapping[int, int]
 
 
