@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+Ticks = TypeVar("Ticks", NDArray[Any], pl.Series)
 NS_PER_SECOND = 1_000_000_000
 
 
@@ -17,10 +21,12 @@ class Clock:
     anchor_tick: int = 0
     anchor_ns: int = 0
 
-    def to_ns(self, ticks: pl.Series) -> pl.Series:
+    def to_ns(self, ticks: Ticks) -> Ticks:
         """The Unix time of each tick, rounded down. `ticks` must have no nulls."""
-        ratio = Fraction(NS_PER_SECOND, self.hertz)
-        elapsed = ticks.to_numpy().astype(np.int64, copy=False) - self.anchor_tick
+        if isinstance(ticks, pl.Series):
+            return pl.Series(ticks.name, self.to_ns(ticks.to_numpy()))
+        ratio = self._ns_per_tick
+        elapsed: NDArray[np.int64] = ticks.astype(np.int64, copy=False) - self.anchor_tick
         if ratio.denominator == 1:
             elapsed *= ratio.numerator
         else:
@@ -29,7 +35,11 @@ class Clock:
             elapsed -= whole * ratio.denominator
             elapsed = whole * ratio.numerator + elapsed * ratio.numerator // ratio.denominator
         elapsed += self.anchor_ns
-        return pl.Series(ticks.name, elapsed)
+        return elapsed
+
+    @cached_property
+    def _ns_per_tick(self) -> Fraction:
+        return Fraction(NS_PER_SECOND, self.hertz)
 
     def tick_at(self, ns: int) -> int:
         """The counter's reading at a Unix time."""

@@ -9,10 +9,18 @@ import numpy as np
 import polars as pl
 
 from pipeline.budget import Budget
+from pipeline.columnar.arrays import Array, Arrays, Frame
+from pipeline.columnar.keys import Ints, ints
 from pipeline.columnar.spool import Spool
+from pipeline.columnar.values import (
+    Columns,
+    Part,
+    columns_of,
+    filled,
+    gatherable,
+    row_count,
+)
 from pipeline.diagnostics import Findings
-from pipeline.schema import TABLES
-from pipeline.strings import dictionary_encoded
 
 NONE = -1
 """Stands for NULL in the timeline, whose columns are used as plain arrays."""
@@ -40,7 +48,7 @@ class Decoded:
 
     def __init__(
         self,
-        write: Callable[[str, pl.DataFrame | Callable[[], pl.DataFrame]], None],
+        write: Callable[[str, Part], None],
         scratch: Path,
         budget: Budget,
     ) -> None:
@@ -49,7 +57,7 @@ class Decoded:
         self.facts = Facts()
         self.findings = Findings()
         self.operators = pl.DataFrame()
-        self.timelines: dict[int | None, Spool] = {}
+        self.timelines: dict[int | None, Spool[Arrays]] = {}
         self.models: list[dict[str, Any]] = []
         self.steps: list[pl.DataFrame] = []
         self.host_steps = pl.DataFrame()
@@ -60,42 +68,49 @@ class Decoded:
         self.op_count = 0
         self._spill_folder = scratch if budget.spills else None
 
-    def spool(self, frames: Iterable[pl.DataFrame] = ()) -> Spool:
+    def spool(self, frames: Iterable[Frame] = ()) -> Spool[Frame]:
         """A place for rows to wait that respects the memory limit."""
         return Spool(self._spill_folder, frames)
 
     def set_operators(self, operators: pl.DataFrame) -> None:
         """Describe the distinct ops, once and before `add_ops`. Row i is operator_id i."""
         unknown = {"name": pl.String, "op_type": pl.String, "is_communication": pl.Boolean}
-        self.operators = pl.concat(
-            [operators, pl.DataFrame(schema=unknown)], how="diagonal_relaxed"
+        self.operators = operators.hstack(
+            [
+                pl.Series(name, dtype=dtype).clear(len(operators))
+                for name, dtype in unknown.items()
+                if name not in operators
+            ]
         )
-        self.operators = self.operators.with_columns(pl.col("is_communication").fill_null(False))
-        self.write("operators", self.operators.with_row_index("operator_id"))
-        self._descriptions = pl.DataFrame(
-            dictionary_encoded(column) if column.dtype == pl.String else column
-            for column in self.operators
-        )
+        if self.operators["is_communication"].has_nulls():
+            self.operators = self.operators.with_columns(
+                pl.col("is_communication").fill_null(False)
+            )
+        self._descriptions = {
+            column.name: gatherable(column) for column in self.operators if column.count()
+        }
+        self.write("operators", self._descriptions | {"operator_id": np.arange(len(operators))})
 
-    def add_ops(self, device_id: int | None, ops: pl.DataFrame) -> pl.Series:
+    def add_ops(self, device_id: int | None, ops: Columns | pl.DataFrame) -> Ints:
         """Store executions and return their op_ids.
 
         `ops` has operator_id, start_ns and duration_ns. Any other column of the `ops` table is
         optional, and overrides the operator's.
         """
-        op_ids = pl.Series("op_id", np.arange(self.op_count, self.op_count + len(ops)))
-        if ops.is_empty():
+        own = columns_of(ops)
+        op_ids = np.arange(self.op_count, self.op_count + row_count(own))
+        if not len(op_ids):
             return op_ids
-        self.op_count += len(ops)
-        described = self._descriptions.drop(ops.columns, strict=False)[ops["operator_id"]]
-        stored = {column.name for column in TABLES["ops"].stored_columns}
-        self.write(
-            "ops",
-            ops.select(name for name in ops.columns if name in stored)
-            .hstack(described)
-            .with_columns(op_ids, device_id=pl.lit(device_id, pl.Int32)),
-        )
-        self.timelines.setdefault(device_id, self.spool()).append(timeline_rows(ops))
+        self.op_count += len(op_ids)
+        timeline = timeline_rows(own)
+        self.timelines.setdefault(device_id, self.spool()).append(timeline)
+
+        def described() -> Columns:
+            operator = ints(timeline["operator"])
+            descriptions = {name: each.take(operator) for name, each in self._descriptions.items()}
+            return {**descriptions, **own, "op_id": op_ids, "device_id": device_id}
+
+        self.write("ops", described)
         return op_ids
 
     def add_models(self, models: pl.DataFrame) -> None:
@@ -109,19 +124,19 @@ class Decoded:
             self.steps.append(steps.with_columns(device_id=device, source=pl.lit(source)))
 
 
-def timeline_rows(ops: pl.DataFrame) -> pl.DataFrame:
+def timeline_rows(ops: Columns | pl.DataFrame) -> Arrays:
     """The few columns of `ops` from which steps and summaries are derived."""
+    columns = columns_of(ops)
 
-    def known(name: str, dtype: type[pl.DataType]) -> pl.Expr:
-        column = pl.col(name) if name in ops.columns else pl.lit(None)
-        return column.cast(dtype, strict=False).fill_null(NONE)
+    def known(name: str, dtype: type[np.signedinteger[Any]] = np.int64) -> Array:
+        return filled(columns.get(name), row_count(columns), NONE).astype(dtype, copy=False)
 
-    return ops.select(
-        time="start_ns",
-        end=pl.col("start_ns") + pl.col("duration_ns"),
-        operator=pl.col("operator_id").cast(pl.Int32),
-        model=known("model_id", pl.Int64),
-        stream=known("stream_id", pl.Int32),
-        thread=known("launch_thread_id", pl.Int32),
-        launch=known("launch_ns", pl.Int64),
+    return Arrays(
+        time=known("start_ns"),
+        end=known("start_ns") + known("duration_ns"),
+        operator=known("operator_id", np.int32),
+        model=known("model_id"),
+        stream=known("stream_id", np.int32),
+        thread=known("launch_thread_id", np.int32),
+        launch=known("launch_ns"),
     )

@@ -1,13 +1,11 @@
 """CANN's string hash, and the spelling of ids as text, once per distinct id."""
 
 from collections.abc import Callable
-from typing import Any
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from pipeline.columnar.keys import factorized
+from pipeline.columnar.keys import Column, factorized
+from pipeline.columnar.values import Texts
 from pipeline.diagnostics import Finding
 
 EMPTY_STRING_ID = 2**64 - 1
@@ -55,18 +53,10 @@ def dictionary_encoded(text: pl.Series) -> pl.Series:
     return text.cast(pl.Enum(text.drop_nulls().unique(maintain_order=True)))
 
 
-def spell(ids: pl.Series, text_of: Callable[[int], str | None]) -> pl.Series:
-    """The text of each id, dictionary-encoded. Nulls stay null."""
-    if ids.null_count() == len(ids):
-        return dictionary_encoded(ids)
-    distinct, codes = factorized(ids.fill_null(strategy="min") if ids.has_nulls() else ids)
-    rows = pl.Series(codes.astype(np.uint32))
-    rows = rows.set(ids.is_null(), None) if ids.has_nulls() else rows
-    return spell_distinct(distinct, text_of).gather(rows).alias(ids.name)
-
-
-def spell_distinct(ids: NDArray[Any], text_of: Callable[[int], str | None]) -> pl.Series:
-    texts = [text_of(each) for each in ids.tolist()]
-    return pl.Series(
-        texts, dtype=pl.Enum(each for each in dict.fromkeys(texts) if each is not None)
-    )
+def spell(ids: Column, text_of: Callable[[int], str | None]) -> Texts:
+    """The text of each id. Nulls stay null."""
+    if isinstance(ids, pl.Series) and ids.has_nulls():
+        is_known = ids.is_not_null().to_numpy()
+        return spell(ids.drop_nulls(), text_of).take(is_known.cumsum() * is_known - 1)
+    distinct, places = factorized(ids)
+    return Texts.of(map(text_of, distinct.tolist())).take(places)

@@ -6,9 +6,6 @@ import numpy as np
 
 from pipeline.columnar.keys import Column, Ints, ints, pack, places, stable_order, starts_run, take
 
-_FEW_POINTS = 4
-"""With this many spans to a point, it pays to leave out first the spans that hold no point."""
-
 
 class Spans(NamedTuple):
     lane: Column
@@ -16,37 +13,62 @@ class Spans(NamedTuple):
     end: Column
 
 
-class Nesting(NamedTuple):
-    parent: Ints
-    """The row of the innermost span that contains each span, or -1."""
-    self_time: Ints
-    """Each span's duration less the time that its children cover."""
+class Points(NamedTuple):
+    lane: Column
+    time: Column
 
 
-class _Tree(NamedTuple):
-    """Spans with parents before children; `row` leads back to the order that they came in."""
+class Forest:
+    """Spans sorted into trees, and the sets of points that will be looked up in them.
 
-    row: Ints
-    start: Ints
-    end: Ints
-    parent: Ints
-    crossings: Ints
-    """Two rows: spans that begin inside an earlier sibling, over those siblings."""
+    Of two equal spans the later row is the parent, since a span is written when it closes.
+    """
 
+    def __init__(self, spans: Spans, *point_sets: Points) -> None:
+        lane, start, end = spans
+        start_key, end_key, *self._points = pack((lane, start), (lane, end), *point_sets)
+        # From here on, spans are in an order that has parents before children.
+        self._row, self._start = _outer_first(start_key, end_key)
+        self._end = end_key.take(self._row)
+        self._parent, self._crossings = _parents(self._start, self._end)
 
-def nest(spans: Spans) -> Nesting:
-    """Of two equal spans the later row is the parent, since a span is written when it closes."""
-    tree = _tree(*pack((spans.lane, spans.start), (spans.lane, spans.end)))
-    parent = np.empty_like(tree.row)
-    parent[tree.row] = take(tree.row, tree.parent, -1)
+    def parents(self) -> Ints:
+        """The row of the innermost span that contains each span, or -1."""
+        parent = np.empty_like(self._row)
+        parent[self._row] = take(self._row, self._parent, -1)
+        return parent
 
-    start, end = ints(spans.start), ints(spans.end)
-    covered = end - start
-    own = np.append(covered, 0)  # The last place stands for no parent.
-    later, earlier = tree.row[tree.crossings]
-    np.minimum.at(covered, later, end[later] - end[earlier])
-    np.subtract.at(own, parent, covered)
-    return Nesting(parent, own[:-1])
+    def self_times(self, start: Column, end: Column) -> Ints:
+        """Each span's duration less the time that its children cover, on any clock."""
+        start, end, row = ints(start), ints(end), self._row
+        own = end - start
+        (child,) = np.nonzero(self._parent >= 0)
+        covered = own.take(row.take(child))
+        later, earlier = self._crossings
+        np.minimum.at(covered, child.searchsorted(later), end[row[later]] - end[row[earlier]])
+        np.subtract.at(own, row.take(self._parent.take(child)), covered)
+        return own
+
+    def innermost(self, point_set: int = 0, among: Ints | slice = slice(None)) -> Ints:
+        """The row of the innermost span that holds each point of a set, ends included, or -1."""
+        point = self._points[point_set][among]
+        if not len(point) or not len(self._row):
+            return np.full(len(point), -1)
+        # A point on the border of two spans belongs to the one that ends there.
+        before = places(self._start, point) - 1
+        found = self._climb(before.copy(), point)
+        (missed,) = np.nonzero(found < 0)
+        missed = missed[self._start.take(before[missed] + 1, mode="clip") == point[missed]]
+        found[missed] = self._climb(places(self._start, point[missed], "right") - 1, point[missed])
+        return take(self._row, found, -1)
+
+    def _climb(self, span: Ints, point: Ints) -> Ints:
+        """Replace each span that ended before its point by the nearest ancestor that did not."""
+        (open_,) = np.nonzero((span >= 0) & (self._end.take(span) < point))
+        while len(open_):
+            span[open_] = self._parent[span[open_]]
+            open_ = open_[(span[open_] >= 0) & (self._end[span[open_]] < point[open_])]
+        return span
 
 
 def depths(parent: Ints) -> Ints:
@@ -59,37 +81,8 @@ def depths(parent: Ints) -> Ints:
     return depth
 
 
-def innermost(spans: Spans, lane: Column, time: Column) -> Ints:
-    """The row of the innermost span that holds each point, ends included, or -1."""
-    if not len(spans.lane) or not len(lane):
-        return np.full(len(lane), -1)
-    rows = np.arange(len(spans.lane))
-    if len(lane) * _FEW_POINTS < len(rows):
-        times = np.append(np.sort(ints(time)), np.iinfo(np.int64).max)
-        (rows,) = np.nonzero(times[places(times, ints(spans.start))] <= ints(spans.end))
-        if not len(rows):
-            return np.full(len(lane), -1)
-        spans = Spans(*(column[rows] for column in spans))
-    start, end, point = pack((spans.lane, spans.start), (spans.lane, spans.end), (lane, time))
-    tree = _tree(start, end)
-    # A point on the border of two spans belongs to the one that ends there.
-    found = _climb(tree, places(tree.start, point, "left") - 1, point)
-    (missed,) = np.nonzero(found < 0)
-    latest = places(tree.start, point[missed], "right") - 1
-    found[missed] = _climb(tree, latest, point[missed])
-    return take(rows.take(tree.row), found, -1)
-
-
-def _climb(tree: _Tree, span: Ints, point: Ints) -> Ints:
-    """Replace each span that ended before its point by the nearest ancestor that did not."""
-    (open_,) = np.nonzero((span >= 0) & (tree.end.take(span) < point))
-    while len(open_):
-        span[open_] = tree.parent[span[open_]]
-        open_ = open_[(span[open_] >= 0) & (tree.end[span[open_]] < point[open_])]
-    return span
-
-
-def _tree(start: Ints, end: Ints) -> _Tree:
+def _outer_first(start: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """The rows by start, the longer of two with one start first; and the starts in that order."""
     row = stable_order(start)
     start = start.take(row)
     is_tied = ~starts_run(start)
@@ -97,18 +90,24 @@ def _tree(start: Ints, end: Ints) -> _Tree:
         is_tied[:-1] |= is_tied[1:]
         tied = row[is_tied]
         row[is_tied] = tied[np.lexsort((-tied, -end[tied], start[is_tied]))]
-    end = end.take(row)
+    return row, start
 
-    # The parent is the nearest earlier span that ends no sooner. Find it by pointer jumping.
-    parent = np.arange(-1, len(row) - 1)
-    parent[1:][np.maximum.accumulate(end)[:-1] < end[1:]] = -1
-    (searching,) = np.nonzero((parent[1:] >= 0) & (end[:-1] < end[1:]))
-    searching += 1
-    passed, crossings = searching - 1, [np.empty((2, 0), np.int64)]
+
+def _parents(start: Ints, end: Ints) -> tuple[Ints, Ints]:
+    """Each span's parent; and two rows of spans that begin inside a sibling, over those siblings.
+
+    The parent is the nearest earlier span that ends no sooner. It is found by pointer jumping.
+    """
+    outlasts_all = np.maximum.accumulate(end)[:-1] < end[1:]
+    parent = np.arange(len(start))
+    parent[1:] *= ~outlasts_all
+    parent -= 1
+    (passed,) = np.nonzero(~outlasts_all & (end[:-1] < end[1:]))
+    searching, crossings = passed + 1, [np.empty((2, 0), np.int64)]
     while len(searching):
-        crosses = end.take(passed) > start.take(searching)
+        (crosses,) = np.nonzero(end.take(passed) > start.take(searching))
         crossings.append(np.stack([searching[crosses], passed[crosses]]))
-        passed = parent[searching] = parent[passed]
+        passed = parent[searching] = parent.take(passed)
         (unsettled,) = np.nonzero(end.take(passed) < end.take(searching))
         searching, passed = searching[unsettled], passed[unsettled]
-    return _Tree(row, start, end, parent, np.hstack(crossings))
+    return parent, np.hstack(crossings)

@@ -1,41 +1,53 @@
 """Start and end records made into intervals."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import pack, sort_by, stable_order, starts_run
+from pipeline.columnar.arrays import Frame
+from pipeline.columnar.keys import Bools, Ints, is_sorted, pack, stable_order, starts_run
+
+Edges = TypeVar("Edges")
 
 
-class Pairs(NamedTuple):
-    starts: pl.DataFrame
-    ends: pl.DataFrame
+class Pairs(NamedTuple, Generic[Edges]):
+    starts: Edges
+    ends: Edges
     """Row for row with `starts`, in time order."""
-    open: pl.DataFrame
+    open: Edges
     """Starts that nothing has followed yet."""
-    orphans: pl.DataFrame
+    orphans: Edges
 
 
-def pair_edges(edges: pl.DataFrame, by: Sequence[str]) -> Pairs:
+def pair_edges(edges: pl.DataFrame, by: Sequence[str]) -> Pairs[pl.DataFrame]:
+    return Pairs(*(edges[rows] for rows in pair_rows(edges, by)))
+
+
+def pair_rows(edges: Frame, by: Sequence[str]) -> Pairs[Ints]:
     """Pair each start with an end that comes right after it among the edges of its key.
 
     `edges` has `time` and `is_end`. In "start, start, end" the first start is an orphan, so a lost
     record never makes one long interval out of two.
     """
-    edges = sort_by(edges, "time", "is_end")
-    (key,) = pack([edges[name] for name in by])
+    is_end = np.asarray(edges["is_end"])
+    (key,), (moment,) = pack([edges[name] for name in by]), pack([edges["time"], is_end])
+    if is_sorted(moment):
+        return _pair_in_order(key, is_end)
+    row = stable_order(moment)
+    return Pairs(*map(row.take, _pair_in_order(key.take(row), is_end.take(row))))
+
+
+def _pair_in_order(key: Ints, is_end: Bools) -> Pairs[Ints]:
     order = stable_order(key)
-    is_end = edges["is_end"].to_numpy()[order]
-    is_last = np.roll(starts_run(key[order]), -1)
+    is_end = is_end.take(order)
+    is_last = np.roll(starts_run(key.take(order)), -1)
     is_open = ~is_end & is_last
     opens_pair = ~is_end & ~is_last & np.roll(is_end, -1)
     is_orphan = ~(is_open | opens_pair | np.roll(opens_pair, 1))
     (paired,) = np.nonzero(opens_pair)
-    start_of = np.full(len(edges), -1)
-    start_of[order[paired + 1]] = order[paired]
+    start_of = np.full(len(key), -1)
+    start_of[order[1:].take(paired)] = order.take(paired)
     (ends,) = np.nonzero(start_of >= 0)
-    return Pairs(
-        edges[start_of[ends]], edges[ends], edges[np.sort(order[is_open])], edges[order[is_orphan]]
-    )
+    return Pairs(start_of.take(ends), ends, np.sort(order[is_open]), order[is_orphan])

@@ -22,12 +22,10 @@ def inferred_steps(timeline: Timeline, operators: pl.DataFrame) -> tuple[pl.Data
     codes, streams = np.empty(count, np.int32), np.empty(count, np.int32)
     start, end = np.empty(count, np.int64), np.empty(count, np.int64)
     filled = 0
-    for window in timeline.in_order():
-        rows = slice(filled, filled := filled + len(window.ops))
-        codes[rows] = code_of[window.ops["operator"].to_numpy()]
-        streams[rows], start[rows], end[rows] = (
-            window.ops[column].to_numpy() for column in ("stream", "time", "end")
-        )
+    for ops in timeline.in_order("end", "operator", "stream"):
+        rows = slice(filled, filled := filled + len(ops))
+        codes[rows] = code_of.take(ops["operator"])
+        streams[rows], start[rows], end[rows] = ops["stream"], ops["time"], ops["end"]
     if np.count_nonzero(codes == _UNNAMED) > 0.9 * count:
         return pl.DataFrame(), "The ops have no names by which to tell one from another."
     passes = find_passes(codes, streams, start, end)
@@ -57,11 +55,11 @@ def steps_from_host_ranges(ranges: pl.DataFrame, timeline: Timeline) -> pl.DataF
     start, end = ints(ranges["start_ns"]), ints(ranges["end_ns"])
     first_start, last_end = np.full(len(start), LATEST), np.full(len(start), EARLIEST)
     for ops in timeline.rows.blocks():
-        launch = ints(ops["launch"])
+        launch = ops["launch"]
         step = np.searchsorted(start, launch, "right") - 1
         is_inside = (step >= 0) & (launch <= end[step])
-        np.minimum.at(first_start, step[is_inside], ints(ops["time"])[is_inside])
-        np.maximum.at(last_end, step[is_inside], ints(ops["end"])[is_inside])
+        np.minimum.at(first_start, step[is_inside], ops["time"][is_inside])
+        np.maximum.at(last_end, step[is_inside], ops["end"][is_inside])
     end = np.maximum.accumulate(np.maximum(end, last_end))
     start = np.minimum(np.maximum(start, np.append(EARLIEST, end[:-1])), first_start)
     start = np.minimum.accumulate(start[::-1])[::-1]

@@ -4,6 +4,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from pipeline.columnar.values import (
+    as_frame,
+)
 from pipeline.decoded import Decoded
 from pipeline.derive.boundaries import inferred_steps, steps_from_host_ranges
 from pipeline.derive.graph_launches import with_graph_launches
@@ -38,9 +41,11 @@ def derive(decoded: Decoded) -> None:
         for table, rows in device_tables(
             timeline, _boundaries(decoded, timeline), decoded.operators
         ):
-            decoded.write(table, rows.with_columns(device_id=pl.lit(timeline.device_id, pl.Int32)))
+            decoded.write(table, rows)
             if table == "steps":
-                decoded.write("step_times", step_times(rows, timeline.device_id, decoded.models))
+                decoded.write(
+                    "step_times", step_times(as_frame(rows), timeline.device_id, decoded.models)
+                )
         timeline.rows.release()
 
 

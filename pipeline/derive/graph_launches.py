@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.decoded import NONE
 from pipeline.derive.timeline import Timeline
 
 
-def with_graph_launches(timeline: Timeline, launches: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def with_graph_launches(timeline: Timeline, launches: pl.DataFrame) -> Iterator[Arrays]:
     """The timeline's rows, each replayed op with the launch of the last replay to begin before it.
 
     `launches` are MODEL_EXECUTE tasks. Those of an ACL graph do not say which graph they run.
@@ -27,9 +28,10 @@ def with_graph_launches(timeline: Timeline, launches: pl.DataFrame) -> Iterator[
     graph = pl.when(col("model").is_in(replays["graph"].implode())).then("model").otherwise(NONE)
     is_replayed = (col("launch") == NONE) & (col("model") != NONE)
     for ops in timeline.rows.blocks():
-        joined = ops.with_columns(graph=graph).sort("time")
+        joined = ops.frame().with_columns(graph=graph).sort("time")
         joined = joined.join_asof(replays, on="time", by="graph", check_sortedness=False)
-        yield joined.with_columns(
+        joined = joined.with_columns(
             pl.coalesce(pl.when(is_replayed).then(f"replay_{name}"), name).alias(name)
             for name in ("launch", "thread")
-        ).select(ops.columns)
+        )
+        yield Arrays.of(joined.select(*ops.columns))

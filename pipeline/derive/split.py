@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.intervals import (
     Pieces,
     covered_time,
@@ -16,7 +16,7 @@ from pipeline.columnar.intervals import (
     intersect,
     sum_between,
 )
-from pipeline.columnar.keys import Bools, Ints, ints
+from pipeline.columnar.keys import Bools, Ints, distinct_values, ints
 from pipeline.decoded import NONE
 from pipeline.derive.timeline import Window
 
@@ -45,9 +45,8 @@ class _Activity:
     exposed: Pieces
 
     @staticmethod
-    def of(window: Window, ops: pl.DataFrame, is_communication: Bools) -> "_Activity":
-        operator, start, end = (ints(ops[name]) for name in ("operator", "time", "end"))
-
+    def of(window: Window, ops: Arrays, is_communication: Bools) -> "_Activity":
+        operator, start, end = ints(ops["operator"]), ops["time"], ops["end"]
         own_start, own_end = start.clip(min=window.start), end.clip(max=window.stop)
 
         def pieces(is_chosen: Bools) -> Pieces:
@@ -94,19 +93,17 @@ class _Activity:
 class Split:
     """Adds up a device's steps window by window. A model's steps count only that model's ops."""
 
-    def __init__(self, steps: pl.DataFrame, is_communication: Bools) -> None:
-        self._steps = steps
-        self._start, self._end = ints(steps["start_ns"]), ints(steps["end_ns"])
-        self._model = ints(steps["model_id"].fill_null(NONE))
+    def __init__(self, periods: Arrays, is_communication: Bools) -> None:
+        self._start, self._end, self._model = periods["start"], periods["end"], periods["model"]
         self._is_communication = is_communication
-        self._totals = np.zeros((len(_TOTALS), len(steps)), np.int64)
+        self._totals = np.zeros((len(_TOTALS), len(periods)), np.int64)
 
     def add(self, window: Window, wants_costs: Bools) -> list[Costs]:
         """Take in a window. Return what its ops cost the steps."""
         costs: list[Costs] = []
         is_touched = (self._start < window.stop) & (self._end >= window.start)
         of_all = _Activity.of(window, window.ops, self._is_communication)
-        for model in np.unique(self._model[is_touched]):
+        for model in distinct_values(self._model[is_touched]):
             activity = of_all
             if model != NONE and not (is_own := window.ops["model"] == model).all():
                 activity = _Activity.of(window, window.ops.filter(is_own), self._is_communication)
@@ -116,11 +113,10 @@ class Split:
                 costs += activity.costs(rows, self._start[rows], self._end[rows])
         return costs
 
-    def steps(self) -> pl.DataFrame:
-        col = pl.col
-        return self._steps.hstack(
-            pl.DataFrame(dict(zip(_TOTALS, self._totals, strict=True)))
-        ).with_columns(
-            overlap_ns=col("communication_ns") - col("exposed_ns"),
-            idle_ns=col("duration_ns") - col("compute_ns") - col("exposed_ns"),
+    def totals(self) -> Arrays:
+        """The columns that split up each period's duration."""
+        sums = Arrays(dict(zip(_TOTALS, self._totals, strict=True)))
+        return sums.with_columns(
+            overlap_ns=sums["communication_ns"] - sums["exposed_ns"],
+            idle_ns=self._end - self._start - sums["compute_ns"] - sums["exposed_ns"],
         )

@@ -19,7 +19,7 @@ from pipeline.columnar.keys import (
     stable_order,
     take,
 )
-from pipeline.columnar.nesting import Spans, depths, innermost, nest
+from pipeline.columnar.nesting import Forest, Points, Spans, depths
 from pipeline.decoded import NONE
 from pipeline.derive.timeline import Timeline
 from pipeline.strings import dictionary_encoded
@@ -42,11 +42,10 @@ def _nesting(stamps: pl.DataFrame) -> pl.DataFrame:
     range_rows, mark_rows = np.flatnonzero(is_range), np.flatnonzero(~is_range)
     ranges = Spans(*(column[range_rows] for column in spans))
     parent, self_ns = np.zeros((2, len(stamps)), np.int64)
-    parent_range, self_ns[range_rows] = nest(ranges)
-    parent[range_rows] = take(range_rows, parent_range, NONE)
-    parent[mark_rows] = take(
-        range_rows, innermost(ranges, thread[mark_rows], start[mark_rows]), NONE
-    )
+    forest = Forest(ranges, Points(thread[mark_rows], start[mark_rows]))
+    self_ns[range_rows] = forest.self_times(ranges.start, ranges.end)
+    parent[range_rows] = take(range_rows, forest.parents(), NONE)
+    parent[mark_rows] = take(range_rows, forest.innermost(), NONE)
     depth = depths(parent)
     return pl.DataFrame(
         {
@@ -65,7 +64,7 @@ def _paths(messages: pl.Series, parent: Ints, depth: Ints) -> pl.Series:
     for level in range(min(depth.max(initial=0), DEEPEST_PATH) + 1):
         (rows,) = np.nonzero(depth.clip(max=DEEPEST_PATH) == level)
         above = take(path, parent[rows]) if level < DEEPEST_PATH else np.ones(len(rows), np.int64)
-        pairs, same_as = factorized(pl.Series(pack((above, code[rows]))[0]))
+        pairs, same_as = factorized(*pack((above, code[rows])))
         member = last_row_of(same_as, len(pairs))
         path[rows] = len(texts) + same_as
         prefix = texts.gather(above[member]) + (" > " if 0 < level < DEEPEST_PATH else "")
@@ -86,9 +85,9 @@ def _ops_under(stamps: pl.DataFrame, timelines: Iterable[Timeline]) -> pl.DataFr
     totals = np.zeros((2, len(stamps)), np.int64)
     for timeline in timelines:
         for ops in timeline.rows.blocks():
-            duration = ints(ops["end"] - ops["time"])
-            is_launched = ints(ops["launch"]) != NONE
-            launches = ints(ops["thread"])[is_launched], ints(ops["launch"])[is_launched]
+            duration = ops["end"] - ops["time"]
+            is_launched = ops["launch"] != NONE
+            launches = ops["thread"][is_launched], ops["launch"][is_launched]
             _add_ops(totals, on_host, is_range & (device == NONE), *launches, duration[is_launched])
             here = np.full(len(ops), timeline.device_id or 0)
             _add_ops(totals, on_device, is_range & (device != NONE), here, ops["time"], duration)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
-from pipeline.columnar.keys import ints, sort_by
+from pipeline.columnar.arrays import Arrays, concat
+from pipeline.columnar.keys import sort_by
 from pipeline.columnar.spool import Spool, stretches
 
 _ROWS_PER_OP = 2
@@ -17,7 +17,7 @@ _ROWS_PER_OP = 2
 class Window:
     start: int
     stop: int
-    ops: pl.DataFrame
+    ops: Arrays
     """The ops that run in the window, by start, so those carried over from earlier come first."""
 
 
@@ -26,25 +26,27 @@ class Timeline:
     """Rows as `pipeline.decoded.timeline_rows` makes them."""
 
     device_id: int | None
-    rows: Spool
+    rows: Spool[Arrays]
     part_rows: int
 
     def extent(self) -> range:
         """From the first op's start to the last op's end."""
-        blocks = [(ints(ops["time"]).min(), ints(ops["end"]).max()) for ops in self.rows.blocks()]
+        blocks = [(ops["time"].min(), ops["end"].max()) for ops in self.rows.blocks()]
         return range(np.min(blocks), np.max(blocks)) if blocks else range(0)
 
-    def in_order(self) -> Iterator[Window]:
-        """Each op once, in the window in which it starts."""
-        for start, stop in stretches([self.rows], self.part_rows // _ROWS_PER_OP):
-            yield Window(start, stop, sort_by(self.rows.between(start, stop), "time"))
+    def in_order(self, *columns: str) -> Iterator[Arrays]:
+        """Some columns of each op, once, by start."""
+        for stretch in self._stretches():
+            pieces = (each.select("time", *columns) for each in self.rows.pieces(*stretch))
+            yield sort_by(concat(pieces), "time")
 
     def windows(self) -> Iterator[Window]:
         """Each op in every window that it reaches into."""
-        running: pl.DataFrame | None = None
-        for window in self.in_order():
-            ops = window.ops
-            if running is not None and len(running):
-                ops = pl.concat([running, ops], rechunk=True)
-            yield Window(window.start, window.stop, ops)
-            running = ops.filter(pl.col("end") > window.stop)
+        running: list[Arrays] = []
+        for start, stop in self._stretches():
+            ops = sort_by(concat([*running, *self.rows.pieces(start, stop)]), "time")
+            yield Window(start, stop, ops)
+            running = [ops.filter(ops["end"] > stop)]
+
+    def _stretches(self) -> list[tuple[int, int]]:
+        return stretches([self.rows], self.part_rows // _ROWS_PER_OP)

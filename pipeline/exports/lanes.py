@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipeline.columnar.keys import Bools, Ints, pack, stable_order
-from pipeline.columnar.nesting import Spans, nest
+from pipeline.columnar.nesting import Forest, Spans
 
 
 def crossing(spans: Spans) -> Bools:
@@ -15,7 +15,7 @@ def crossing(spans: Spans) -> Bools:
     is_crossing = np.zeros(len(lane), np.bool_)
     # A span that crosses only its parent's neighbour shows once that parent is gone.
     while len(row := np.flatnonzero(~is_crossing)):
-        parent = nest(Spans(lane[row], start[row], end[row])).parent
+        parent = Forest(Spans(lane[row], start[row], end[row])).parents()
         by_parent = stable_order(parent + 1)
         row, parent = row[by_parent], parent[by_parent]
         earlier, later = row[:-1], row[1:]

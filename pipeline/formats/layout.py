@@ -7,6 +7,8 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pipeline.columnar.arrays import Arrays
+
 Records = NDArray[np.void]
 
 
@@ -18,10 +20,9 @@ def layout(size: int, /, **fields: tuple[int, Any]) -> np.dtype[np.void]:
     )
 
 
-def fields(records: Records, *names: str, **computed: NDArray[Any]) -> pl.DataFrame:
+def fields(records: Records, *names: str, **computed: NDArray[Any]) -> Arrays:
     """Some fields of the records, copied out of the read buffer, and computed columns."""
-    columns = {name: records[name].copy() for name in names} | computed
-    return pl.DataFrame([pl.Series(name, values) for name, values in columns.items()])
+    return Arrays({name: records[name].copy() for name in names}, **computed)
 
 
 def records_at(
@@ -42,4 +43,5 @@ def row_hashes(rows: NDArray[Any]) -> NDArray[np.uint64]:
     data = np.ascontiguousarray(rows)
     width = data.nbytes // len(data)
     payloads = pa.Array.from_buffers(pa.binary(width), len(data), [None, pa.py_buffer(data)])
-    return pl.Series(payloads).hash().to_numpy()
+    # Given a bare array, Polars would import pyarrow.compute, which takes 30 ms.
+    return pl.Series(pa.record_batch({"payload": payloads})).struct[0].hash().to_numpy()

@@ -8,6 +8,9 @@ import polars as pl
 
 from pipeline.budget import Budget
 from pipeline.columnar.spool import Spool
+from pipeline.columnar.values import (
+    as_frame,
+)
 from pipeline.decoded import timeline_rows
 from pipeline.derive.steps import device_tables
 from pipeline.derive.timeline import Timeline
@@ -33,9 +36,8 @@ def renamed_tables(session: "Session", capture_ids: Collection[str]) -> dict[str
     steps = session.rows("SELECT capture_id, source, model_id, step, start_ns, end_ns FROM steps")
     tables = defaultdict(list)
     for (capture_id,), own in ops.partition_by("capture_id", as_dict=True).items():
-        ids = {"capture_id": pl.lit(capture_id), "device_id": pl.lit(own["device_id"][0], pl.Int32)}
         for table, rows in _tables(own, steps.filter(capture_id=capture_id)):
-            tables[table].append(rows.cast({pl.selectors.enum(): pl.String}).with_columns(**ids))
+            tables[table].append(rows.with_columns(capture_id=pl.lit(capture_id)))
     return {table: pl.concat(parts, how="diagonal_relaxed") for table, parts in tables.items()}
 
 
@@ -45,4 +47,5 @@ def _tables(ops: pl.DataFrame, steps: pl.DataFrame) -> Iterator[tuple[str, pl.Da
     yield "operators", operators
     yield "ops", ops
     timeline = Timeline(ops["device_id"][0], Spool(None, [timeline_rows(ops)]), Budget().part_rows)
-    yield from device_tables(timeline, [steps], operators)
+    for table, rows in device_tables(timeline, [steps], operators):
+        yield table, as_frame(rows)

@@ -8,6 +8,9 @@ import polars as pl
 
 from pipeline.budget import Budget
 from pipeline.columnar.spool import Spool
+from pipeline.columnar.values import (
+    as_frame,
+)
 from pipeline.decoded import timeline_rows
 from pipeline.derive.boundaries import inferred_steps, steps_from_host_ranges, steps_from_instants
 from pipeline.derive.graph_launches import with_graph_launches
@@ -81,14 +84,10 @@ def _cut_capture(
             launched = Spool(None, with_graph_launches(timeline, launches))
             steps = _at_stamps(stamps, replace(timeline, rows=launched))
         if len(steps):
-            ids = {
-                "capture_id": pl.lit(capture.capture_id),
-                "device_id": pl.lit(device_id, pl.Int32),
-            }
             for table, derived in device_tables(
                 timeline, [steps.with_columns(source=pl.lit(source))], operators
             ):
-                yield table, derived.with_columns(**ids)
+                yield table, as_frame(derived).with_columns(capture_id=pl.lit(capture.capture_id))
 
 
 def _matches(column: str, pattern: str) -> str:

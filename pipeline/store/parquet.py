@@ -1,30 +1,28 @@
 """Frames written as Parquet parts in their table's schema, while the caller goes on working."""
 
 from collections import Counter, deque
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
-import polars as pl
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
+from pipeline.columnar.values import (
+    Part,
+    Texts,
+    as_frame,
+    columns_of,
+    row_count,
+)
 from pipeline.schema import TABLES, Column
 from pipeline.schema.table import CAPTURE_ID
+from pipeline.store.arrow import as_arrow, nulls
 from pipeline.store.manifest import Row
 
-_TYPES = {
-    "BIGINT": (pl.Int64, pa.int64()),
-    "INTEGER": (pl.Int32, pa.int32()),
-    "UBIGINT": (pl.UInt64, pa.uint64()),
-    "FLOAT": (pl.Float32, pa.float32()),
-    "DOUBLE": (pl.Float64, pa.float64()),
-    "BOOLEAN": (pl.Boolean, pa.bool_()),
-    "VARCHAR": (pl.String, pa.string()),
-}
 _RISING = (
     "start_ns", "launch_ns", "device_end_ns",
     "call_id", "op_id", "task_id", "stamp_id", "parent_id",
@@ -37,7 +35,7 @@ class PartWriter:
     def __init__(self, folder: Path, capture_id: str, most_waiting: int = 2) -> None:
         self._most_waiting = most_waiting
         self._folder = folder
-        self._capture_id = pl.Series(CAPTURE_ID.name, [capture_id], pl.Enum([capture_id]))
+        self._capture_id = Texts.of([capture_id]).distinct
         self._part_counts: Counter[str] = Counter()
         self._thread = ThreadPoolExecutor(1)
         self._waiting: deque[Future[None]] = deque()
@@ -52,36 +50,44 @@ class PartWriter:
         while self._waiting and error_type is None:
             self._waiting.popleft().result()
 
-    def write(self, table: str, rows: pl.DataFrame | Callable[[], pl.DataFrame]) -> None:
+    def write(self, table: str, rows: Part) -> None:
         """Columns that `rows` lacks are NULL, and those that the table lacks are ignored.
 
         A function is called on the writer's thread, which puts a second core to work.
         """
-        if isinstance(rows, pl.DataFrame) and rows.is_empty():
-            return
-        if isinstance(rows, pl.DataFrame) and TABLES[table].is_in_manifest:
-            names = [column.name for column in TABLES[table].own_columns if column.name in rows]
-            self.manifest_rows.setdefault(table, []).extend(rows.select(names).to_dicts())
-            return
+        is_small = False
+        if not callable(rows):
+            rows = columns_of(rows)
+            if not (count := row_count(rows)):
+                return
+            if TABLES[table].is_in_manifest:
+                own = {
+                    each.name: rows[each.name]
+                    for each in TABLES[table].own_columns
+                    if each.name in rows
+                }
+                self.manifest_rows.setdefault(table, []).extend(as_frame(own).to_dicts())
+                return
+            is_small = count < _ROWS_WORTH_A_THREAD
         name = f"{table}-{self._part_counts[table]:04}.parquet"
         self._part_counts[table] += 1
-        if isinstance(rows, pl.DataFrame) and len(rows) < _ROWS_WORTH_A_THREAD:
+        if is_small:
             self._write(table, rows, name)
             return
         while len(self._waiting) >= self._most_waiting:
             self._waiting.popleft().result()
         self._waiting.append(self._thread.submit(self._write, table, rows, name))
 
-    def _write(
-        self, table: str, rows: pl.DataFrame | Callable[[], pl.DataFrame], name: str
-    ) -> None:
-        rows = rows if isinstance(rows, pl.DataFrame) else rows()
-        if rows.is_empty():
+    def _write(self, table: str, part: Part, name: str) -> None:
+        rows = columns_of(part)
+        if not (count := row_count(rows)):
             return
-        _, *columns = TABLES[table].stored_columns
-        rows = rows.hstack([self._capture_id.new_from_index(0, len(rows))])
-        nulls = cache(partial(pa.nulls, len(rows)))
-        arrays = {each.name: _array(rows, each, nulls) for each in (CAPTURE_ID, *columns)}
+        rows[CAPTURE_ID.name] = Texts(np.zeros(count, np.int8), self._capture_id)
+        columns, null_column = TABLES[table].stored_columns, cache(partial(nulls, count=count))
+        arrays = {
+            each.name: as_arrow(rows.get(each.name), each.type, count) or null_column(each.type)
+            for each in columns
+        }
         encodings = {each.name: how for each in columns if (how := _encoding(each))}
         # A column that is declared to have no nulls is written a third faster.
         fields = [pa.field(key, each.type, each.null_count > 0) for key, each in arrays.items()]
@@ -102,18 +108,6 @@ class PartWriter:
         content = buffer.getvalue()
         (self._folder / name).write_bytes(content)
         self.files[name] = content.size, xxhash.xxh3_128_hexdigest(content)
-
-
-def _array(
-    rows: pl.DataFrame, column: Column, nulls: Callable[[pa.DataType], pa.Array]
-) -> pa.Array:
-    polars_type, arrow_type = _TYPES[column.type]
-    values = rows.get_column(column.name, default=None)
-    if values is None or values.null_count() == len(rows):
-        return nulls(arrow_type)
-    if not isinstance(values.dtype, pl.Enum) and values.dtype != polars_type:
-        values = values.cast(polars_type, strict=False)
-    return values.to_arrow(compat_level=pl.CompatLevel.oldest())
 
 
 def _encoding(column: Column) -> str | None:

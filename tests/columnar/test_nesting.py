@@ -2,13 +2,22 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.columnar.nesting import Spans, depths, innermost, nest
+from pipeline.columnar.nesting import Forest, Points, Spans, depths
 
 rows = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 30), st.integers(0, 15)), max_size=14)
 
 
 def spans_of(rows):
     return Spans(*np.array(rows, np.int64).reshape(-1, 3).T)
+
+
+def nest(spans):
+    forest = Forest(spans)
+    return forest.parents(), forest.self_times(spans.start, spans.end)
+
+
+def innermost(spans, lane, time):
+    return Forest(spans, Points(lane, time)).innermost()
 
 
 def test_nesting_is_per_lane_and_the_later_of_equal_spans_is_the_parent():

@@ -6,7 +6,12 @@ from collections import defaultdict
 import polars as pl
 
 from pipeline.budget import Budget
+from pipeline.columnar.values import (
+    as_frame,
+    columns_of,
+)
 from pipeline.decoded import Decoded
+from pipeline.schema import TABLES
 
 
 class Result:
@@ -14,8 +19,13 @@ class Result:
 
     def __init__(self, source, path, budget=None):
         parts = defaultdict(list)
+
+        def keep(name, rows):
+            nulls = dict.fromkeys(each.name for each in TABLES[name].stored_columns)
+            parts[name].append(as_frame(nulls | columns_of(rows)))
+
         scratch = path.parent if budget else None
-        decoded = Decoded(lambda name, rows: parts[name].append(rows), scratch, budget or Budget())
+        decoded = Decoded(keep, scratch, budget or Budget())
         assert source.recognises(path)
         source.decode(path, decoded)
         parts["steps"] = decoded.steps

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.keys import pack, stable_order
+from pipeline.columnar.spool import Spool
 from pipeline.decoded import Decoded
 from pipeline.diagnostics import Finding
 from pipeline.formats.logs.ge_nesting import nested
@@ -65,7 +66,7 @@ class GeReader(Reader):
         self._sites = pl.DataFrame(schema=_SITE)
         self._known = pl.DataFrame(schema={"rest": pl.String, "site": pl.UInt32, "is_end": bool})
         self._open: list[pl.DataFrame] = []
-        self._spans = decoded.spool()
+        self._spans: Spool[pl.DataFrame] = decoded.spool()
         self._record_count = 0
 
     def wants(self, passage: Passage) -> bool:

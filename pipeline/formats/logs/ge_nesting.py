@@ -6,16 +6,14 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.keys import Bools, Ints, ints, pack, row_numbers
-from pipeline.columnar.nesting import Nesting, Spans, depths, nest
+from pipeline.columnar.nesting import Forest, Spans, depths
 from pipeline.columnar.spool import Spool, stretches
 
 
 def nested(
-    spool: Spool, is_sound: pl.Expr, sites: pl.DataFrame, part_rows: int
+    spool: Spool[pl.DataFrame], is_sound: pl.Expr, sites: pl.DataFrame, part_rows: int
 ) -> Iterator[pl.DataFrame]:
     """Rows of `ge_spans`, from spans with dump, site, time and end."""
-    if not spool.row_count:
-        return
     unfinished: list[pl.DataFrame] = []
     span_count = 0
     for start, stop in stretches([spool], part_rows):
@@ -29,8 +27,9 @@ def nested(
         spans = pl.concat([*unfinished, fresh], rechunk=True)
         if spans.is_empty():
             continue
-        parent, own = _nest(spans)
-        self_ns = own - ints(spans["settled_ns"])
+        forest = _forest(spans)
+        parent = forest.parents()
+        self_ns = forest.self_times(spans["time"], spans["end"]) - ints(spans["settled_ns"])
         element = sites["element"][spans["site"]]
         is_finished = spans["end"] < stop
         finished = spans.select(
@@ -50,13 +49,14 @@ def nested(
             yield finished
         # A span that goes on remembers the time of the children that it leaves behind.
         going_on = spans.with_columns(self_ns=self_ns).filter(~is_finished)
-        settled_ns = _nest(going_on).self_time - ints(going_on["self_ns"])
+        own = _forest(going_on).self_times(going_on["time"], going_on["end"])
+        settled_ns = own - ints(going_on["self_ns"])
         unfinished = [going_on.drop("self_ns").with_columns(settled_ns=settled_ns)]
 
 
-def _nest(frame: pl.DataFrame) -> Nesting:
+def _forest(frame: pl.DataFrame) -> Forest:
     (lane,) = pack((frame["dump"], frame["thread_id"]))
-    return nest(Spans(lane, frame["time"], frame["end"]))
+    return Forest(Spans(lane, frame["time"], frame["end"]))
 
 
 def _nearest(is_wanted: Bools, parent: Ints) -> Ints:

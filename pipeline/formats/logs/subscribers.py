@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from pipeline.columnar.spool import Spool
 from pipeline.decoded import Decoded
 from pipeline.diagnostics import Finding
 from pipeline.formats.logs.lines import TEXT, Passage, Reader, integers, matching
@@ -49,7 +50,7 @@ class OpReader(Reader):
     def __init__(self, decoded: Decoded) -> None:
         super().__init__(decoded)
         self._has_table = False
-        self._records = decoded.spool()
+        self._records: Spool[pl.DataFrame] = decoded.spool()
         self._operators = Operators()
 
     def wants(self, passage: Passage) -> bool:

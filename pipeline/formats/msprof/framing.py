@@ -17,7 +17,7 @@ _PROOF_LENGTH = 3
 class Framer:
     """Frames fixed-size records that have a 16-bit `magic` field, in one unbroken run of bytes."""
 
-    def __init__(self, record: np.dtype[np.void], magic: int) -> None:
+    def __init__(self, record: np.dtype[np.void], magic: int, losses: int = 0) -> None:
         assert record.fields
         self._record = record
         self._size = record.itemsize
@@ -25,7 +25,7 @@ class Framer:
         self._magic_offset: int = record.fields["magic"][1]
         self._skipped_bytes = 0
         self._follows_loss = False
-        self.losses = 0
+        self.losses = losses
 
     @property
     def skipped_records(self) -> int:
@@ -52,7 +52,7 @@ class Framer:
                 used = records.nbytes
                 self.losses += self._follows_loss
                 self._follows_loss = False
-                yield records, np.full(len(records), self.losses, np.int32)
+                yield records, np.broadcast_to(np.int32(self.losses), len(records))
             else:
                 offsets = self._sound_offsets(data)
                 offsets = offsets[offsets + self._size <= len(data) - margin]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from pipeline.columnar.arrays import Arrays, concat
 from pipeline.columnar.prefetch import prefetched
 from pipeline.decoded import Decoded, Facts
 from pipeline.diagnostics import Finding
@@ -15,6 +16,7 @@ from pipeline.formats.msprof.details.fusions import write_fusions
 from pipeline.formats.msprof.details.memory import write_memory
 from pipeline.formats.msprof.device import scheduler
 from pipeline.formats.msprof.host import tracks
+from pipeline.formats.msprof.host.calls import model_loads
 from pipeline.formats.msprof.host.dictionaries import Dictionaries
 from pipeline.formats.msprof.host.framework import (
     read_profiler_steps,
@@ -22,7 +24,7 @@ from pipeline.formats.msprof.host.framework import (
 )
 from pipeline.formats.msprof.host.header import HostFiles
 from pipeline.formats.msprof.host.tensors import TensorLists
-from pipeline.formats.msprof.join.api_calls import IS_MODEL_LOAD, api_call_rows
+from pipeline.formats.msprof.join.api_calls import api_call_rows
 from pipeline.formats.msprof.join.device import NO_DEVICE_DATA, read_device, write_device
 from pipeline.formats.msprof.join.iterations import add_iterations
 from pipeline.formats.msprof.join.kinds import describe_kinds
@@ -73,7 +75,8 @@ def decode(folder: Path, decoded: Decoded) -> None:
     marks = []
     for track, logs in devices:
         write_device(track, logs, launches, kinds, copy_calls, is_expanded, context)
-        if len(step_marks := track.step_marks(metadata.chip)):
+        if len(marked := track.step_marks(metadata.chip)):
+            step_marks = marked.frame()
             lacks_ops = host.folder.has_damage() or track.folder.has_damage(besides=scheduler.KIND)
             add_iterations(step_marks, context, track.device, lacks_ops)
             marks.append(stamp_marks(step_marks, track.device))
@@ -88,18 +91,18 @@ def decode(folder: Path, decoded: Decoded) -> None:
     report_unread_framework_files(folder, decoded.findings)
 
 
-def _read_host(context: Context) -> tuple[Launches, pl.DataFrame, pl.DataFrame]:
+def _read_host(context: Context) -> tuple[Launches, pl.DataFrame, Arrays]:
     """Store the calls and operators. Return the launches, their kinds, and the model loads."""
     tensors = TensorLists()
     launches = Launches(context, tensors)
     loads = []
-    for part in prefetched(host_parts(context, tensors)):
-        context.decoded.write("api_calls", partial(api_call_rows, part.calls, context))
-        loads.append(part.calls.filter(IS_MODEL_LOAD))
+    for part in prefetched(host_parts(context, tensors, launches.flips)):
+        context.decoded.write("api_calls", partial(api_call_rows, part.calls, part.forest, context))
+        loads.append(model_loads(part.calls))
         launches.add(part)
-    kinds, operators = describe_kinds(launches.kinds(), tensors, context)
+    kinds, operators = describe_kinds(launches.numbers.kinds(), tensors, context)
     context.decoded.set_operators(operators)
-    return launches, kinds, pl.concat(loads)
+    return launches, kinds, concat(loads)
 
 
 def _device_row(device: Device, metadata: Metadata) -> dict[str, object]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -117,10 +118,10 @@ class DataFolder:
         """Whether records of this kind, as far as it has been read, are known to be lost."""
         return kind in self._damaged
 
-    def report(self, finding: Finding, count: int, kind: str) -> None:
+    def report(self, finding: Finding, count: SupportsInt, kind: str) -> None:
         """Count a finding against the files of a kind."""
         self._findings.add(finding, count, f"{self._side.name}/data/*{kind}*")
-        if count and finding.severity != "info":
+        if int(count) and finding.severity != "info":
             self._damaged.add(kind)
 
     def report_unread(self) -> None:
@@ -131,10 +132,10 @@ class DataFolder:
         """The records whose `magic` is right, a few megabytes at a time; one block at least."""
         losses = 0
         for run in self.runs(kind):
-            framer, fill = Framer(record, magic), _Concatenation(run.files).fill
+            framer, fill = Framer(record, magic, losses), _Concatenation(run.files).fill
             for records, lost_before in framer.frame(fill, min(run.size + 1, READ_BYTES)):
-                yield Block(records, lost_before + np.int32(losses), run.is_unaging)
-            losses += framer.losses + 1
+                yield Block(records, lost_before, run.is_unaging)
+            losses = framer.losses + 1
             self.report(DAMAGED_RECORDS, framer.skipped_records, kind)
         if not losses:
             yield Block(np.empty(0, record), np.empty(0, np.int32), False)

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from pipeline.columnar.prefetch import prefetched
+from pipeline.columnar.spool import Spool
 from pipeline.decoded import Decoded
 from pipeline.diagnostics import Finding
 from pipeline.errors import PipelineError
@@ -49,7 +50,7 @@ def decode(path: Path, decoded: Decoded) -> None:
         unnamed = decoded.spool(timed(part, decoded) for part in parts)
     names = reading.result()
 
-    records = decoded.spool()
+    records: Spool[pl.DataFrame] = decoded.spool()
     for part in unnamed.drain():
         operator = names.operators_of(part["op_index"])
         findings.add(lacks_name, (operator == UNNAMED).sum())

@@ -42,7 +42,7 @@ def timed(records: pl.DataFrame, decoded: Decoded) -> pl.DataFrame:
 
 
 def store_executions(
-    records: Spool, operators: pl.DataFrame, recording: Recording, decoded: Decoded
+    records: Spool[pl.DataFrame], operators: pl.DataFrame, recording: Recording, decoded: Decoded
 ) -> None:
     """Write the ops, steps and models. Ops keep their order, by which debug lines name them."""
     if not records.row_count:
@@ -91,7 +91,7 @@ def _is_communication() -> pl.Expr:
     return pl.col("op_type").str.contains("(?i)^hcom").alias("is_communication")
 
 
-def _parts(records: Spool, rows: int) -> Iterator[pl.DataFrame]:
+def _parts(records: Spool[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
     """The blocks in their order, joined into parts of at least `rows` rows."""
     waiting: list[pl.DataFrame] = []
     for block in records.blocks():
@@ -104,7 +104,7 @@ def _parts(records: Spool, rows: int) -> Iterator[pl.DataFrame]:
 
 
 def _is_bracket(
-    records: Spool, operators: pl.DataFrame, recording: Recording, part_rows: int
+    records: Spool[pl.DataFrame], operators: pl.DataFrame, recording: Recording, part_rows: int
 ) -> pl.Expr:
     """By name. With no name by its thread of 0, or if no record has a thread, by what it holds."""
     by_name = pl.col("operator").is_in((operators["name"] == BRACKET_NAME).arg_true().implode())
@@ -116,7 +116,7 @@ def _is_bracket(
     return by_name | (may_be & _is_among(_outermost_holders(records, part_rows)))
 
 
-def _outermost_holders(records: Spool, part_rows: int) -> pl.DataFrame:
+def _outermost_holders(records: Spool[pl.DataFrame], part_rows: int) -> pl.DataFrame:
     """Records that enclose another of their model, and are not enclosed themselves."""
     is_outermost = (_END.cum_max().shift().over("model") < _END).fill_null(True)
     is_holder = (_END.shift(-1).over("model") <= _END) & (pl.col("duration") > 0)
@@ -130,7 +130,7 @@ def _outermost_holders(records: Spool, part_rows: int) -> pl.DataFrame:
     return pl.concat(holders)
 
 
-def _split_subgraphs(records: Spool) -> pl.DataFrame:
+def _split_subgraphs(records: Spool[pl.DataFrame]) -> pl.DataFrame:
     """Subgraphs in which a sub-task of their model starts. The others have to count as ops."""
 
     def having(flag: int) -> Iterator[pl.DataFrame]:

@@ -73,7 +73,8 @@ def read_records(
                 gaps = np.diff(position + offsets, prepend=sound_until - size) - size
                 findings.add(BAD_SIGNATURES, (-(-gaps[gaps > 0] // size)).sum())
                 sound_until = position + int(offsets[-1]) + size
-                yield fields(records, "op_index", "model", "flag", "thread", "time", "duration")
+                names = ("op_index", "model", "flag", "thread", "time", "duration")
+                yield fields(records, *names).frame()
             position = file.seek(max(sound_until, position + len(data) - size + 1))
         findings.add(BAD_SIGNATURES, -(-(file.tell() - sound_until) // size))
 

@@ -99,10 +99,12 @@ def _write_side(
         decoded.write("counter_events", pl.concat(setup.event_rows(counts)))
 
 
-def _timed_by_rank(ops: OpKeys, track: SchedulerTrack, kind: str, context: Context) -> Spool:
+def _timed_by_rank(
+    ops: OpKeys, track: SchedulerTrack, kind: str, context: Context
+) -> Spool[pl.DataFrame]:
     """The records of the older chips, each with the end of its execution as its time."""
     untimed = context.decoded.spool(files.read_untimed_counters(track.folder, kind))
-    timed = context.decoded.spool()
+    timed: Spool[pl.DataFrame] = context.decoded.spool()
     if untimed.row_count:
         ids = pl.concat(block.select("stream", "task") for block in untimed.blocks())
         time, _, is_in_doubt = ops.by_rank(ids, track.folder.is_damaged(kind))

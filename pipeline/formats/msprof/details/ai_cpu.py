@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.keys import Ints, ints, nullable
+from pipeline.columnar.spool import Spool
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.chips import Chip
@@ -45,7 +46,7 @@ OTHER_AI_CPU_RECORDS = Finding(
 def write_ai_cpu(ops: OpKeys, track: SchedulerTrack, is_expanded: bool, context: Context) -> None:
     if not track.folder.has(KIND):
         return
-    kernels = context.decoded.spool()
+    kernels: Spool[pl.DataFrame] = context.decoded.spool()
     for frame in _read_kernels(track, context.metadata.chip, is_expanded):
         kernels.append(frame.with_row_index("record", kernels.row_count))
     op_id = np.full(kernels.row_count, NONE)
@@ -61,11 +62,7 @@ def write_ai_cpu(ops: OpKeys, track: SchedulerTrack, is_expanded: bool, context:
 
 
 def _read_kernels(track: SchedulerTrack, chip: Chip, is_expanded: bool) -> Iterator[pl.DataFrame]:
-    folder, ticks = track.folder, track.device.plausible_ticks
-
-    def to_ns(values: Ints) -> Ints:
-        return ints(track.device.clock.to_ns(pl.Series(values)))
-
+    folder, ticks, to_ns = track.folder, track.device.plausible_ticks, track.device.clock.to_ns
     for block in folder.blocks(KIND, AI_CPU_KERNEL, MAGIC):
         records = block.records[block.records["type"] == _KERNEL_TYPE]
         is_timed = (records["start"] != 0) & (records["end"] != 0)

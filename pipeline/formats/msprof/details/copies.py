@@ -3,8 +3,12 @@
 import numpy as np
 import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.keys import ints, take
 from pipeline.columnar.pairs import pair_edges
+from pipeline.columnar.values import (
+    columns_of,
+)
 from pipeline.decoded import NONE
 from pipeline.formats.layout import fields
 from pipeline.formats.msprof.context import Context
@@ -30,7 +34,7 @@ def read_copy_calls(context: Context) -> pl.DataFrame | None:
     """What each copying call asked for, in time order."""
     if not context.host.folder.has(KIND):
         return None
-    calls = pl.concat(context.host.frames(KIND, COPY_INFO, "size", "task_size", "direction"))
+    calls = context.host.read(KIND, COPY_INFO, "size", "task_size", "direction").frame()
     calls = calls.with_columns(context.metadata.clock.to_ns(calls["time"]))
     return calls.sort("time", maintain_order=True).with_row_index("call")
 
@@ -53,17 +57,18 @@ class Copies:
         self._scheduled = np.empty(0, np.int64)
         if (copies := _scheduled_copies(track, index, context)) is not None:
             self._scheduled = np.unique(ints(copies["launch"]))
-            self._write(copies)
+            self._write(Arrays.of(copies.drop("received_ns")), copies["received_ns"])
 
-    def add(self, tasks: pl.DataFrame) -> None:
+    def add(self, tasks: Arrays) -> None:
         if self._is_copy.any():
-            copies = tasks.filter(take(self._is_copy, ints(tasks["kind"]), False))
-            self._write(copies.filter(~np.isin(ints(copies["launch"]), self._scheduled)))
+            copies = tasks.filter(take(self._is_copy, tasks["kind"], False))
+            self._write(copies.filter(~np.isin(copies["launch"], self._scheduled)))
 
-    def _write(self, copies: pl.DataFrame) -> None:
-        rows = copies.select("launch", "^received_ns$").hstack(self._rows.common_columns(copies))
+    def _write(self, copies: Arrays, received_ns: pl.Series | None = None) -> None:
+        rows = self._rows.common_columns(copies) | {"received_ns": received_ns}
         if self._sizes is not None:
-            rows = rows.join(self._sizes, "launch", "left", maintain_order="left")
+            launches = copies.select("launch").frame()
+            rows |= columns_of(launches.join(self._sizes, "launch", "left", maintain_order="left"))
         self._decoded.write("memory_copies", rows)
 
 
@@ -93,7 +98,7 @@ def _scheduled_copies(
     if not len(records):
         return None
     ids, clock, col = ("stream", "task"), track.device.clock, pl.col
-    states = fields(records, "time", "state", *ids, losses=losses).sort("time", "state")
+    states = fields(records, "time", "state", *ids, losses=losses).frame().sort("time", "state")
     states = states.with_columns(time_ns=clock.to_ns(states["time"]), is_end=col("state") == _ENDED)
     was_received = (col("state").shift() == _RECEIVED) & (col("losses").shift() == col("losses"))
     edges = states.with_columns(

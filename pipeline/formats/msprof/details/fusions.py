@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.keys import row_numbers
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host.header import ADDITIONAL_SIZE, host_layout
@@ -24,11 +25,11 @@ FUSION = host_layout(
 _SIZES = [f"{part}_bytes" for part in ("input", "output", "weight", "workspace", "total")]
 
 
-def write_fusions(loads: pl.DataFrame, context: Context) -> None:
+def write_fusions(loads: Arrays, context: Context) -> None:
     """`loads` has the calls that load a model."""
     if not context.host.folder.has(KIND):
         return
-    records = pl.concat(context.host.frames(KIND, FUSION, "name", "count", "originals", *_SIZES))
+    records = context.host.read(KIND, FUSION, "name", "count", "originals", *_SIZES).frame()
     is_used = np.arange(_SLOT_COUNT) < records["count"].to_numpy()[:, None]
     originals = pl.Series(np.where(is_used, records["originals"].to_numpy(), 0).reshape(-1))
     slots = records.drop("originals")[np.arange(len(records)).repeat(_SLOT_COUNT)]
@@ -42,6 +43,7 @@ def write_fusions(loads: pl.DataFrame, context: Context) -> None:
             original_op_count=pl.col("original").count(),
         )
     )
-    model = loads["item"].gather(row_numbers(enclosing(loads, fusions)))
+    (load,) = enclosing(loads, Arrays.of(fusions["thread", "time"]))
+    model = pl.Series(loads["item"]).gather(row_numbers(load))
     fusions = fusions.with_columns(context.names.spell(fusions["name"]), model_id=model)
     context.decoded.write("fusions", fusions.with_row_index("fusion_id"))

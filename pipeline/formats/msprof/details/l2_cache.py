@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.keys import ints, nullable
+from pipeline.columnar.spool import Spool
 from pipeline.formats.layout import fields, layout
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.counters.rows import IMPOSSIBLE_COUNTERS
@@ -44,7 +45,7 @@ def write_l2_cache(ops: OpKeys, track: SchedulerTrack, context: Context) -> None
         for name, needed in vars(events).items()
         if needed and set(needed) <= set(listed)
     }
-    spool = decoded.spool()
+    spool: Spool[pl.DataFrame] = decoded.spool()
     for records in read_unframed(track.folder, KIND, L2_RECORD):
         counters = np.minimum(records["counters"], TOO_MANY).astype(np.int64)
         sums = {name: counters[:, each].sum(axis=1) for name, each in places.items()}
@@ -52,9 +53,9 @@ def write_l2_cache(ops: OpKeys, track: SchedulerTrack, context: Context) -> None
         decoded.findings.add(IMPOSSIBLE_COUNTERS, is_impossible.sum(), KIND)
         place = np.arange(spool.row_count, spool.row_count + len(records))
         spool.append(
-            fields(records, "stream", "task", time=place).with_columns(
-                **{name: nullable(each, each < TOO_MANY) for name, each in sums.items()}
-            )
+            fields(records, "stream", "task", time=place)
+            .frame()
+            .with_columns(**{name: nullable(each, each < TOO_MANY) for name, each in sums.items()})
         )
     if not spool.row_count:
         return

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.formats.layout import fields
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host.header import ADDITIONAL_SIZE, MAGIC, NO_ID, host_layout
@@ -33,7 +34,7 @@ def write_memory(context: Context) -> None:
     host, spell, decoded = context.host, context.names.spell, context.decoded
     if host.folder.has(EVENT_KIND):
         names = ("address", "size_bytes", "name", "allocated_bytes", "reserved_bytes", "device_id")
-        for events in host.frames(EVENT_KIND, MEMORY_EVENT, *names):
+        for events in map(Arrays.frame, host.arrays(EVENT_KIND, MEMORY_EVENT, *names)):
             time_ns = context.metadata.clock.to_ns(events["time"])
             rows = events.with_columns(spell(events["name"]), thread_id="thread", time_ns=time_ns)
             decoded.write("memory_events", rows)
@@ -44,7 +45,7 @@ def write_memory(context: Context) -> None:
                 block.records,
                 *("size_bytes", "name", "first_node", "last_node"),
                 *("graph_bytes", "parent_name", "graph_id"),
-            )
+            ).frame()
             rows = plan.with_columns(
                 spell(plan["name"]),
                 spell(plan["parent_name"]),

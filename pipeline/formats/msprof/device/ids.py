@@ -13,14 +13,15 @@ def unpack_ids(
     can_swap: NDArray[np.bool_] | bool = True,
 ) -> tuple[Words, NDArray[np.uint32]]:
     """The stream and the task. MIX tasks have their two words swapped, and a flag that says so."""
+    stream, task = stream_word.copy(), task_word.astype(np.uint32)
     if is_expanded:
-        is_swapped = (stream_word >= 0x8000) & can_swap
-        stream = np.where(is_swapped, task_word, stream_word) & 0x7FFF
-        task = np.where(is_swapped, task_word & 0x8000 | stream_word & 0x7FFF, task_word)
+        (swapped,) = np.nonzero((stream >= 0x8000) & can_swap)
+        task[swapped] = task_word[swapped] & 0x8000 | stream_word[swapped] & 0x7FFF
     else:
-        is_split = stream_word & 0x1000 > 0
-        is_swapped = ~is_split & (stream_word & 0x2000 > 0)
-        stream = np.where(is_swapped, task_word, stream_word) & 0x07FF
-        task = np.where(is_swapped, stream_word & 0x0FFF | task_word & 0xF000, task_word)
-        task = np.where(is_split, task_word & 0x1FFF | stream_word & 0xE000, task)
-    return stream.astype(np.uint16, copy=False), task.astype(np.uint32)
+        (split,) = np.nonzero(stream & 0x1000 > 0)
+        (swapped,) = np.nonzero(stream & 0x3000 == 0x2000)
+        task[split] = task_word[split] & 0x1FFF | stream_word[split] & 0xE000
+        task[swapped] = task_word[swapped] & 0xF000 | stream_word[swapped] & 0x0FFF
+    stream[swapped] = task_word[swapped]
+    stream &= 0x7FFF if is_expanded else 0x07FF
+    return stream, task

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.keys import Ints
 from pipeline.diagnostics import Finding
 from pipeline.formats.layout import Records, fields, layout, records_at
 from pipeline.formats.msprof.chips import Chip
 from pipeline.formats.msprof.device.ids import unpack_ids
-from pipeline.formats.msprof.device.task_logs import log_frame
+from pipeline.formats.msprof.device.task_logs import log_rows
 from pipeline.formats.msprof.framing import chained_offsets
 from pipeline.formats.msprof.host.header import within
 from pipeline.formats.msprof.metadata import Device
@@ -93,21 +93,23 @@ class SchedulerTrack:
         losses = self.losses[is_wanted] + np.cumsum(~is_possible, dtype=np.int32)
         return records[is_possible], losses[is_possible]
 
-    def step_marks(self, chip: Chip) -> pl.DataFrame:
+    def step_marks(self, chip: Chip) -> Arrays:
         records, losses = self.records(STEP_TAG, WIDE_STEP_MARK if chip.has_wide_ids else STEP_MARK)
         task = records["task"].astype(np.uint32)
         marks = fields(records, "time", "index", "model", "stream", "tag", task=task, losses=losses)
-        marks = marks.with_columns(may_lack_marks=self.folder.has_unplaced_loss(KIND))
+        marks = marks.with_columns(
+            may_lack_marks=np.full(len(marks), self.folder.has_unplaced_loss(KIND))
+        )
         # A run of zeros that begins inside a mark leaves the tag 0, which would start a step.
         is_before_loss = np.diff(losses, append=self.losses[-1:]) > 0
         return marks.filter(~is_before_loss | (records["tag"] != 0))
 
-    def flips(self) -> pl.DataFrame:
+    def flips(self) -> Arrays:
         records, _ = self.records(FLIP_TAG, FLIP)
         task = records["task"].astype(np.uint32)
         return fields(records, "time", "stream", "flip_number", task=task)
 
-    def block_counts(self, chip: Chip, is_expanded: bool) -> pl.DataFrame:
+    def block_counts(self, chip: Chip, is_expanded: bool) -> Arrays:
         """Block counts that the device chose itself. They replace the host's."""
         records, _ = self.records(BLOCKS_TAG, BLOCK_COUNT)
         stream, task = unpack_ids(records["stream_word"], records["task_word"], is_expanded)
@@ -115,7 +117,7 @@ class SchedulerTrack:
             stream, task = np.zeros_like(stream), records["wide_task"].copy()
         return fields(records, "time", "blocks", stream=stream, task=task)
 
-    def task_logs(self, chip: Chip) -> pl.DataFrame:
+    def task_logs(self, chip: Chip) -> Arrays:
         """Starts and ends of the tasks that the chip's task log leaves out."""
         if chip.task_log == "timeline":
             records, losses = self.records(TIMELINE_TAG, TIMELINE)
@@ -128,7 +130,7 @@ class SchedulerTrack:
         keep = is_start | is_end
         columns = {name: records[name][keep] for name in ("time", "stream", "task")}
         unnamed_type = np.full(keep.sum(), 255)
-        return log_frame(
+        return log_rows(
             columns | {"is_end": is_end[keep], "losses": losses[keep], "device_type": unnamed_type}
         )
 

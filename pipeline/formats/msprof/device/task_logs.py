@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Bools
+from pipeline.columnar.arrays import Arrays
+from pipeline.columnar.keys import Bools, Ints, running_count
 from pipeline.diagnostics import Finding
 from pipeline.formats.layout import Records, layout
 from pipeline.formats.msprof.device.ids import unpack_ids
@@ -45,18 +45,16 @@ TASK_START, SUBTASK_START = 0, 34
 """Function numbers. The next number is the matching end."""
 _UNSWAPPED_TYPES = (3, 4)
 
-LOG_SCHEMA = pl.Schema(
-    {
-        "time": pl.Int64(),
-        "is_end": pl.Boolean(),
-        "stream": pl.UInt16(),
-        "task": pl.UInt32(),
-        "context": pl.Int32(),
-        "ffts_thread": pl.UInt16(),
-        "device_type": pl.UInt8(),
-        "losses": pl.Int32(),
-    }
-)
+_LOG_TYPES = {
+    "time": np.int64,
+    "is_end": np.bool_,
+    "stream": np.uint16,
+    "task": np.uint32,
+    "context": np.int32,
+    "ffts_thread": np.uint16,
+    "device_type": np.uint8,
+    "losses": np.int32,
+}
 
 LOST_DEVICE_RECORDS = Finding(
     "lost_device_records",
@@ -88,8 +86,7 @@ def _decode_stars(
 ) -> Columns:
     task_type = (head >> 10).astype(np.uint8)
     can_swap = (task_type < _UNSWAPPED_TYPES[0]) | (task_type > _UNSWAPPED_TYPES[1])
-    words = records["stream_word"].copy(), records["task_word"].copy()
-    stream, task = unpack_ids(*words, expanded, can_swap)
+    stream, task = unpack_ids(records["stream_word"], records["task_word"], expanded, can_swap)
     (subtasks,) = np.nonzero(is_subtask)
     context, thread = np.full(len(head), NO_CONTEXT, np.int32), np.zeros(len(head), np.uint16)
     context[subtasks] = records["context"][subtasks]
@@ -115,21 +112,22 @@ LOG_FORMATS = {
 }
 
 
-def log_frame(columns: Columns) -> pl.DataFrame:
+def log_rows(columns: Columns) -> Arrays:
     """Start and end records in the one form that all chips share."""
-    defaults = {"context": NO_CONTEXT}
-    size = len(columns["time"])
-    return pl.DataFrame(
-        pl.Series(
-            name, columns[name] if name in columns else np.full(size, defaults.get(name, 0))
-        ).cast(dtype)
-        for name, dtype in LOG_SCHEMA.items()
+    defaults, size = {"context": NO_CONTEXT}, len(columns["time"])
+    return Arrays(
+        {
+            name: columns[name].astype(dtype, copy=False)
+            if name in columns
+            else np.full(size, defaults.get(name, 0), dtype)
+            for name, dtype in _LOG_TYPES.items()
+        }
     )
 
 
 def read_task_logs(
     folder: DataFolder, log: LogFormat, device: Device, is_expanded: bool
-) -> Iterator[pl.DataFrame]:
+) -> Iterator[Arrays]:
     for kind in log.kinds:
         previous: tuple[int, int] | None = None
         breaks = 0
@@ -142,29 +140,28 @@ def read_task_logs(
             is_jump = np.diff(sequence, prepend=np.int8(previous[0])) & 15 != 1
             is_jump &= np.diff(block.losses, prepend=np.int32(previous[1])) == 0
             previous = int(sequence[-1]), int(block.losses[-1])
-            folder.report(LOST_DEVICE_RECORDS, int(is_jump.sum()), kind)
+            folder.report(LOST_DEVICE_RECORDS, np.count_nonzero(is_jump), kind)
 
             function = head & (log.function_mask - 1)
             is_subtask = function == SUBTASK_START
             is_log = is_subtask | (function == TASK_START)
-            folder.report(OTHER_DEVICE_RECORDS, int((~is_log).sum()), kind)
+            folder.report(OTHER_DEVICE_RECORDS, np.count_nonzero(~is_log), kind)
             is_impossible = is_log & ~within(time, device.plausible_ticks)
-            is_impossible[is_log] |= _is_spike(time[is_log], device.clock.hertz)
-            folder.report(IMPOSSIBLE_TIMES, int(is_impossible.sum()), kind)
+            if len(spikes := _spikes(time if is_log.all() else time[is_log], device.clock.hertz)):
+                is_impossible[np.flatnonzero(is_log)[spikes]] = True
+            folder.report(IMPOSSIBLE_TIMES, np.count_nonzero(is_impossible), kind)
 
-            losses = block.losses + np.cumsum(is_jump | is_impossible, dtype=np.int32) + breaks
+            losses = block.losses + running_count(is_jump | is_impossible) + breaks
             breaks = int(losses[-1] - block.losses[-1])
             columns = log.decode(block.records, head, is_subtask, is_expanded)
-            frame = log_frame(columns | {"time": time, "is_end": head & 1 == 1, "losses": losses})
-            keep = is_log & ~is_impossible
-            yield frame if keep.all() else frame.filter(keep)
+            rows = log_rows(columns | {"time": time, "is_end": head & 1 == 1, "losses": losses})
+            yield rows.filter(is_log & ~is_impossible)
 
 
-def _is_spike(time: NDArray[np.int64], one_second: int) -> Bools:
+def _spikes(time: Ints, one_second: int) -> Ints:
     """The log is written in time order, so a time far from two neighbours that agree is corrupt."""
-    is_spike = np.zeros(len(time), np.bool_)
-    is_leap = np.abs(np.diff(time)) > one_second
-    is_spike[1:-1] = is_leap[:-1] & is_leap[1:]
-    (suspects,) = np.nonzero(is_spike)
-    is_spike[suspects] = np.abs(time[suspects + 1] - time[suspects - 1]) < one_second
-    return is_spike
+    step = np.diff(time)
+    is_leap = (step > one_second) | (step < -one_second)
+    suspects = np.flatnonzero(is_leap[:-1] & is_leap[1:]) + 1
+    spikes: Ints = suspects[np.abs(time[suspects + 1] - time[suspects - 1]) < one_second]
+    return spikes

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from pipeline.columnar.arrays import Arrays, concat
 from pipeline.diagnostics import Finding
 from pipeline.formats.layout import fields
-from pipeline.formats.msprof.host.header import MAGIC, HostFiles, host_layout, within
+from pipeline.formats.msprof.host.header import MAGIC, MODEL_LEVEL, HostFiles, host_layout, within
 from pipeline.formats.msprof.slices import IMPOSSIBLE_TIMES
 
 KIND = "api_event.data"
@@ -23,29 +24,33 @@ CALLS_CUT_OFF = Finding(
 _EVENT_KEY = ("level", "type", "thread", "request", "item")
 
 
-def read_calls(files: HostFiles) -> Iterator[pl.DataFrame]:
+def read_calls(files: HostFiles) -> Iterator[Arrays]:
     """Each call has a call_id, its place in the files, and its begin as `time`."""
     events, record_count = [], 0
     for block in files.folder.blocks(KIND, CALL, MAGIC):
         call_ids = np.arange(record_count, record_count + len(block.records))
         record_count += len(call_ids)
-        calls = fields(block.records, "level", "type", "thread", "time", "end", "item")
-        calls = calls.hstack([pl.Series("call_id", call_ids)])
-        begin, end = calls["time"].to_numpy(), calls["end"].to_numpy()
+        names = ("level", "type", "thread", "time", "end", "item")
+        calls = fields(block.records, *names, call_id=call_ids)
+        begin, end = calls["time"], calls["end"]
         has_begin = within(begin, files.plausible_ticks)
-        is_event = has_begin & (end == EVENT_MARK)
         is_call = has_begin & (begin <= end) & (end < files.plausible_ticks.stop)
-        if is_event.any():
-            extra = fields(block.records, "request")
-            events.append(calls.hstack(extra).filter(is_event))
         if not is_call.all():
+            is_event = has_begin & (end == EVENT_MARK)
+            events.append(
+                calls.with_columns(request=block.records["request"])[np.flatnonzero(is_event)]
+            )
             cut_off = int(((begin == 0) & (end != 0)).sum())
             files.folder.report(CALLS_CUT_OFF, cut_off, KIND)
             files.folder.report(IMPOSSIBLE_TIMES, int((~is_call & ~is_event).sum()) - cut_off, KIND)
             calls = calls.filter(is_call)
         yield calls
-    if events:
-        yield _pair_events(pl.concat(events), files)
+    if any(map(len, events)):
+        yield Arrays.of(_pair_events(concat(events).frame(), files))
+
+
+def model_loads(calls: Arrays) -> Arrays:
+    return calls.filter((calls["level"] == MODEL_LEVEL) & (calls["type"] == MODEL_LOAD_TYPE))
 
 
 def _pair_events(events: pl.DataFrame, files: HostFiles) -> pl.DataFrame:

@@ -84,7 +84,7 @@ class Dictionaries:
 
     def spell(self, hash_ids: pl.Series) -> pl.Series:
         """A column of hash ids as plain strings; 0 and NULL give NULL."""
-        return spell(hash_ids, self.text).cast(pl.String)
+        return spell(hash_ids, self.text).series().alias(hash_ids.name)
 
     def table(self) -> pl.DataFrame:
         return pl.DataFrame(

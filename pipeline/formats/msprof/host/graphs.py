@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pipeline.columnar.arrays import Arrays, concat
 from pipeline.columnar.intervals import expand_ranges
 from pipeline.columnar.keys import Ints
 from pipeline.formats.layout import Records, fields, layout, records_at
@@ -57,22 +58,18 @@ _HEADER_SIZE = 24
 _CREATED = 0
 
 
-def read_model_names(files: HostFiles) -> pl.DataFrame:
-    return pl.concat(files.frames(MODEL_NAME_KIND, MODEL_NAME, "name", "graph_id", "model"))
+def read_model_names(files: HostFiles) -> Arrays:
+    return files.read(MODEL_NAME_KIND, MODEL_NAME, "name", "graph_id", "model")
 
 
-def read_graph_streams(files: HostFiles) -> pl.DataFrame:
+def read_graph_streams(files: HostFiles) -> pl.DataFrame | None:
     """When each stream began to capture an ACL graph, and when that graph was destroyed."""
     names = ("device", "stream", "model", "status")
-    records = pl.concat(
-        [
-            *files.frames(GRAPH_STREAM_KIND, GRAPH_STREAM, *names),
-            *files.frames(f"{GRAPH_STREAM_KIND}_v2", WIDE_GRAPH_STREAM, *names),
-        ],
-        how="vertical_relaxed",
-    )
-    if records.is_empty():
-        return records
+    narrow = files.read(GRAPH_STREAM_KIND, GRAPH_STREAM, *names)
+    wide = files.read(f"{GRAPH_STREAM_KIND}_v2", WIDE_GRAPH_STREAM, *names)
+    if not len(narrow) and not len(wide):
+        return None
+    records = concat([narrow, wide]).frame()
     records = records.cast({"stream": pl.UInt16, "model": pl.Int64}, strict=False).sort("time")
     destroyed = records.filter(pl.col("status") != _CREATED).select("device", "model", until="time")
     return records.filter(pl.col("status") == _CREATED).join_asof(
@@ -123,6 +120,8 @@ def _decode_graph_ops(
     lists = np.zeros(len(records), np.uint64)
     lists[counts > 0] = tensors.add_lists(owner, pieces)
     names = ("device", "stream", "task", "model", "attributes", *BASIC_FIELDS)
-    return fields(records, *names, tensors=lists).cast(
-        {"device": pl.UInt16, "stream": pl.UInt16, "model": pl.Int64}, strict=False
+    return (
+        fields(records, *names, tensors=lists)
+        .frame()
+        .cast({"device": pl.UInt16, "stream": pl.UInt16, "model": pl.Int64}, strict=False)
     )

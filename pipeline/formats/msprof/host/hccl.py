@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 
 import numpy as np
-import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.formats.layout import fields
 from pipeline.formats.msprof.host.header import (
     ADDITIONAL_SIZE,
@@ -69,7 +69,7 @@ _PHASES = dict(
 )
 
 
-def read_op_info(files: HostFiles, known_hashes: Collection[int]) -> Iterator[pl.DataFrame]:
+def read_op_info(files: HostFiles, known_hashes: Collection[int]) -> Iterator[Arrays]:
     """No field tells the two layouts apart, so the one whose group has a name is taken."""
     for block in files.blocks(OP_KIND, OP_INFO):
         records = block.records
@@ -82,8 +82,8 @@ def read_op_info(files: HostFiles, known_hashes: Collection[int]) -> Iterator[pl
         yield fields(records, "thread", "time", "flags", "data_type", is_old=is_old, **chosen)
 
 
-def read_task_info(files: HostFiles) -> Iterator[pl.DataFrame]:
-    return files.frames(TASK_KIND, TASK_INFO, *TASK_FIELDS)
+def read_task_info(files: HostFiles) -> Iterator[Arrays]:
+    return files.arrays(TASK_KIND, TASK_INFO, *TASK_FIELDS)
 
 
 def old_algorithm_name(code: int) -> str:

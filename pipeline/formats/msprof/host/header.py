@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
+from pipeline.columnar.arrays import Arrays, concat
 from pipeline.formats.layout import fields, layout
 from pipeline.formats.msprof.slices import IMPOSSIBLE_TIMES, Block, DataFolder
 
@@ -42,7 +42,7 @@ class HostFiles:
     def blocks(self, kind: str, record: np.dtype[np.void]) -> Iterator[Block]:
         """The sound records of a kind whose time is possible."""
         for block in self.folder.blocks(kind, record, MAGIC):
-            is_possible = within(block.records["time"], self.plausible_ticks)
+            is_possible = within(block.records["time"].copy(), self.plausible_ticks)
             if not is_possible.all():
                 self.folder.report(IMPOSSIBLE_TIMES, int((~is_possible).sum()), kind)
                 block = replace(
@@ -50,11 +50,15 @@ class HostFiles:
                 )
             yield block
 
-    def frames(self, kind: str, record: np.dtype[np.void], *names: str) -> Iterator[pl.DataFrame]:
+    def arrays(self, kind: str, record: np.dtype[np.void], *names: str) -> Iterator[Arrays]:
         """The thread, the time and the named fields of those records."""
         return (
             fields(each.records, "thread", "time", *names) for each in self.blocks(kind, record)
         )
+
+    def read(self, kind: str, record: np.dtype[np.void], *names: str) -> Arrays:
+        """The same all at once, for kinds with few records."""
+        return concat(self.arrays(kind, record, *names))
 
 
 def within(ticks: np.ndarray[Any, Any], bounds: range) -> np.ndarray[Any, np.dtype[np.bool_]]:

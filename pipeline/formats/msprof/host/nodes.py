@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.formats.layout import fields
 from pipeline.formats.msprof.host.header import (
     ADDITIONAL_SIZE,
@@ -36,20 +36,20 @@ TASK_TYPES = dict(enumerate((
 )))  # fmt: skip
 
 
-def read_basic_info(files: HostFiles) -> Iterator[pl.DataFrame]:
+def read_basic_info(files: HostFiles) -> Iterator[Arrays]:
     for block in files.blocks(BASIC_KIND, BASIC_INFO):
         is_static = np.full(len(block.records), block.is_unaging)
         yield fields(block.records, "thread", "time", *BASIC_FIELDS, is_static=is_static)
 
 
-def read_attributes(files: HostFiles) -> Iterator[pl.DataFrame]:
-    return files.frames(ATTRIBUTE_KIND, ATTRIBUTE_INFO, "attributes")
+def read_attributes(files: HostFiles) -> Iterator[Arrays]:
+    return files.arrays(ATTRIBUTE_KIND, ATTRIBUTE_INFO, "attributes")
 
 
-def read_contexts(files: HostFiles) -> Iterator[pl.DataFrame]:
+def read_contexts(files: HostFiles) -> Iterator[Arrays]:
     """Each record's first and last context id. A task has one op, so that range is the op's."""
     for block in files.blocks(CONTEXT_KIND, CONTEXT_INFO):
-        records = block.records[block.records["count"] > 0]
+        records = block.records
         contexts = records["contexts"][:, : records["count"].max(initial=1)]
         is_used = np.arange(contexts.shape[1]) < records["count"][:, None]
         contexts = np.where(is_used, contexts, contexts[:, :1]).astype(np.int32)
@@ -58,4 +58,4 @@ def read_contexts(files: HostFiles) -> Iterator[pl.DataFrame]:
             *("thread", "time", "level"),
             first_context=contexts.min(axis=1),
             last_context=contexts.max(axis=1),
-        )
+        ).filter(records["count"] > 0)

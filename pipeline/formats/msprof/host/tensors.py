@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Ints, starts_run
+from pipeline.columnar.arrays import Arrays, concat
+from pipeline.columnar.keys import Bools, Ints, factorized, first_row_of, starts_run
 from pipeline.formats.layout import fields, row_hashes
 from pipeline.formats.msprof.host.header import ADDITIONAL_SIZE, HostFiles, host_layout
 from pipeline.formats.msprof.host.tensor_names import data_type_name, format_name
-from pipeline.strings import spell
 
 KIND = "additional.tensor_info"
 SLOTS, SLOT_WORDS = 5, 11
@@ -29,6 +29,13 @@ TENSOR_INFO = host_layout(
 TEXT_COLUMNS = [
     f"{side}_{what}" for side in ("input", "output") for what in ("shapes", "dtypes", "formats")
 ]
+_JOINED_TEXTS = [
+    pl.when(is_on_side.any())
+    .then(pl.col(what).filter(is_on_side).str.join(";"))
+    .alias(f"{side}_{what}")
+    for side, is_on_side in (("input", pl.col("side") == 0), ("output", pl.col("side") == 1))
+    for what in ("shapes", "dtypes", "formats")
+]
 
 Hashes = NDArray[np.uint64]
 
@@ -37,15 +44,16 @@ class TensorLists:
     """The distinct lists of tensors. A list has one or more pieces, as records continue."""
 
     def __init__(self) -> None:
-        self._known = pl.Series(dtype=pl.UInt64)
-        self._tensors: list[pl.DataFrame] = []
-        self._lists: list[pl.DataFrame] = []
+        self._known_pieces: set[int] = set()
+        self._known_lists: set[int] = set()
+        self._tensors: list[Arrays] = []
+        self._lists: list[Arrays] = []
 
-    def read(self, files: HostFiles) -> Iterator[pl.DataFrame]:
+    def read(self, files: HostFiles) -> Iterator[Arrays]:
         for block in files.blocks(KIND, TENSOR_INFO):
             records = block.records
-            raw = row_hashes(records["payload"])
-            _, first, same_as = np.unique(raw, return_index=True, return_inverse=True)
+            payloads, same_as = factorized(row_hashes(records["payload"]))
+            first = first_row_of(same_as, len(payloads))
             pieces = self.add_pieces(records["slots"][first], records["count"][first])
             yield fields(records, "thread", "time", "name", piece=pieces[same_as])
 
@@ -58,16 +66,8 @@ class TensorLists:
         slots[:, :, 3:] *= np.logical_and.accumulate(slots[:, :, 3:] != 0, axis=2)
         slots[~is_used] = 0xFFFFFFFF
         pieces = row_hashes(slots)
-        series = pl.Series(pieces)
-        is_new = (series.is_first_distinct() & ~series.is_in(self._known.implode())).to_numpy()
-        row, slot = np.nonzero(is_used & is_new[:, None])
-        self._known.append(series.filter(is_new))
-        tensors = slots[row, slot]
-        self._tensors.append(
-            pl.DataFrame(
-                {"piece": pieces[row], "slot": slot, "words": tensors.reshape(-1, SLOT_WORDS)}
-            )
-        )
+        row, slot = np.nonzero(is_used & _are_new(pieces, self._known_pieces)[:, None])
+        self._tensors.append(Arrays(piece=pieces[row], slot=slot, words=slots[row, slot]))
         return pieces
 
     def add_lists(self, owner: Ints, pieces: Hashes) -> Hashes:
@@ -77,8 +77,8 @@ class TensorLists:
         number = np.cumsum(is_first) - 1
         place = np.arange(len(owner)) - first[number]
         lists = np.add.reduceat(pieces * (2 * place + 1).astype(np.uint64), first)
-        members = pl.DataFrame({"tensors": lists[number], "place": place, "piece": pieces})
-        self._lists.append(members.filter(pl.Series(lists).is_first_distinct().gather(number)))
+        members = Arrays(tensors=lists[number], place=place, piece=pieces)
+        self._lists.append(members.filter(_are_new(lists, self._known_lists)[number]))
         return lists
 
     def texts(self) -> pl.DataFrame:
@@ -87,27 +87,38 @@ class TensorLists:
             return pl.DataFrame(
                 schema={"tensors": pl.UInt64} | dict.fromkeys(TEXT_COLUMNS, pl.String)
             )
-        tensors = pl.concat(self._tensors)
-        word = pl.col("words").arr.get
-        dimensions = (word(index).reinterpret(signed=True) for index in range(3, SLOT_WORDS))
-        tensors = tensors.select(
-            "piece",
-            "slot",
-            side=word(0),
-            shapes=pl.concat_str(
-                [pl.when(each != 0).then(each) for each in dimensions],
-                separator=",",
-                ignore_nulls=True,
-            ),
-            dtypes=spell(tensors["words"].arr.get(2), data_type_name).cast(pl.String),
-            formats=spell(tensors["words"].arr.get(1), format_name).cast(pl.String),
+        slots, members = concat(self._tensors), concat(self._lists)
+        hashes, same_as = factorized(row_hashes(slots["words"]))
+        side, format_, data_type, *_ = (
+            words := slots["words"][first_row_of(same_as, len(hashes))]
+        ).T
+        texts = {
+            "shapes": [_shape(each) for each in words[:, 3:].view(np.int32).tolist()],
+            "dtypes": [data_type_name(each) for each in data_type.tolist()],
+            "formats": [format_name(each) for each in format_.tolist()],
+        }
+        tensors = pl.DataFrame({"side": side, **texts})[same_as].hstack(
+            slots.select("piece", "slot").frame()
         )
-        members = pl.concat(self._lists).unique().join(tensors, "piece").sort("place", "slot")
-        inputs, outputs = (
-            members.filter(pl.col("side") == side)
+        return (
+            members.frame()
+            .lazy()
+            .join(tensors.lazy(), "piece")
+            .sort("place", "slot")
             .group_by("tensors")
-            .agg(pl.col("shapes", "dtypes", "formats").name.prefix(prefix))
-            .with_columns(pl.exclude("tensors").list.join(";"))
-            for side, prefix in enumerate(("input_", "output_"))
+            .agg(_JOINED_TEXTS)
+            .collect(engine="in-memory")
         )
-        return inputs.join(outputs, "tensors", how="full", coalesce=True)
+
+
+def _shape(dimensions: list[int]) -> str:
+    return ",".join(str(each) for each in dimensions if each)
+
+
+def _are_new(hashes: Hashes, known: set[int]) -> Bools:
+    """Where each hash that is not yet known comes first. From now on it is known."""
+    distinct, same_as = factorized(hashes)
+    is_new = np.zeros(len(hashes), np.bool_)
+    is_new[first_row_of(same_as, len(distinct))] = [each not in known for each in distinct.tolist()]
+    known.update(distinct.tolist())
+    return is_new

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.formats.layout import fields
 from pipeline.formats.msprof.chips import Chip
 from pipeline.formats.msprof.host.header import COMPACT_SIZE, HostFiles, host_layout
@@ -31,8 +31,11 @@ _TYPES_WITH_BLOCKS = (0, 66, 108, 109)
 _FIRST_DPU = 1 << 12
 
 
-def read_tracks(files: HostFiles, chip: Chip) -> Iterator[pl.DataFrame]:
-    """Launches and flips. `blocks` has the count in its low half and the mix ratio in its high."""
+def read_tracks(files: HostFiles, chip: Chip, flips: list[Arrays]) -> Iterator[Arrays]:
+    """The launches; flips are added to `flips`.
+
+    `blocks` has the count in its low half and the mix ratio in its high.
+    """
     for block in files.blocks(KIND, TRACK):
         records = block.records
         length = records["length"].copy()
@@ -44,17 +47,21 @@ def read_tracks(files: HostFiles, chip: Chip) -> Iterator[pl.DataFrame]:
             )
         tracks = fields(
             records,
-            *("thread", "time", "device", "stream", "flip_number", "task_type"),
+            *("thread", "time", "device", "stream", "task_type"),
             task=records["wide_task" if chip.has_wide_ids else "task"].astype(np.uint32),
             kernel=records["kernel"] * (length >= _LENGTH_WITH_KERNEL),
             blocks=blocks,
             is_unaging=np.full(len(records), block.is_unaging),
         )
         is_task = (tracks["task_type"] != MAINTENANCE) & (tracks["device"] < _FIRST_DPU)
-        yield tracks if is_task.all() else tracks.filter(is_task)
+        is_flip = is_task & (tracks["task_type"] == FLIP)
+        flip_rows = np.flatnonzero(is_flip)
+        ids = tracks.select("device", "stream", "task", "time")[flip_rows]
+        flips.append(ids.with_columns(flip_number=records["flip_number"][flip_rows]))
+        yield tracks.filter(is_task & ~is_flip)
 
 
 def read_is_expanded(files: HostFiles) -> bool | None:
     """Whether device records pack their ids the newer way; None if the capture does not say."""
-    specs = pl.concat(files.frames(EXPAND_KIND, EXPAND_SPEC, "is_expanded"))
-    return specs["is_expanded"][0] == 1 if len(specs) else None
+    specs = files.read(EXPAND_KIND, EXPAND_SPEC, "is_expanded")
+    return bool(specs["is_expanded"][0] == 1) if len(specs) else None

@@ -1,16 +1,16 @@
 """Calls as rows of `api_calls`: named, timed, and with their self time."""
 
 import numpy as np
-import polars as pl
 
-from pipeline.columnar.keys import factorized, ints, nullable
-from pipeline.columnar.nesting import Spans, nest
+from pipeline.columnar.arrays import Arrays
+from pipeline.columnar.keys import factorized
+from pipeline.columnar.nesting import Forest
+from pipeline.columnar.values import Columns, Masked, Texts
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
-from pipeline.formats.msprof.host.calls import MODEL_LOAD_TYPE
+from pipeline.formats.msprof.host.calls import model_loads
 from pipeline.formats.msprof.host.header import HCCL_LEVEL, LEVEL_NAMES, MODEL_LEVEL, NO_ID
 from pipeline.formats.msprof.join.threads import enclosing
-from pipeline.strings import spell_distinct
 
 BEFORE_PROFILING = Finding(
     "before_profiling",
@@ -18,40 +18,36 @@ BEFORE_PROFILING = Finding(
     "Calls and tasks that were over before profiling began were left out",
 )
 
-IS_MODEL_LOAD = (pl.col("level") == MODEL_LEVEL) & (pl.col("type") == MODEL_LOAD_TYPE)
 _TYPE_KEYS = 1 << 48
 """Keys below this are (level, type) pairs; a hash id is all but certain to be above it."""
 
 
-def api_call_rows(calls: pl.DataFrame, context: Context) -> pl.DataFrame:
+def api_call_rows(calls: Arrays, forest: Forest, context: Context) -> Columns:
     clock = context.metadata.clock
     start, end = clock.to_ns(calls["time"]), clock.to_ns(calls["end"])
-    level, item = calls["level"].to_numpy(), calls["item"].to_numpy()
-    rows = pl.DataFrame(
-        {
-            "call_id": calls["call_id"],
-            "thread_id": calls["thread"],
-            **_levels_and_names(calls, context),
-            "model_id": nullable(item.view(np.int64), (level == MODEL_LEVEL) & (item < NO_ID)),
-            "start_ns": start,
-            "duration_ns": end - start,
-            "self_ns": nest(Spans(calls["thread"], start, end)).self_time,
-        }
+    calls = calls.with_columns(
+        start_ns=start, duration_ns=end - start, self_ns=forest.self_times(start, end)
     )
-    is_early = ints(end) < context.metadata.start_ns
+    is_early = end < context.metadata.start_ns
     if is_early.any():
         # A model that was loaded earlier is reported when profiling starts, with its true times.
-        is_early &= enclosing(calls.filter(IS_MODEL_LOAD), calls) < 0
+        is_early &= enclosing(model_loads(calls), calls)[0] < 0
         context.decoded.findings.add(BEFORE_PROFILING, is_early.sum())
-        rows = rows.filter(~is_early)
-    return rows
+        calls = calls.filter(~is_early)
+    is_of_model = (calls["level"] == MODEL_LEVEL) & (calls["item"] < NO_ID)
+    return {
+        **calls.select("call_id", "start_ns", "duration_ns", "self_ns").columns,
+        **_levels_and_names(calls, context),
+        "thread_id": calls["thread"],
+        "model_id": Masked(calls["item"].view(np.int64), is_of_model),
+    }
 
 
-def _levels_and_names(calls: pl.DataFrame, context: Context) -> dict[str, pl.Series]:
+def _levels_and_names(calls: Arrays, context: Context) -> dict[str, Texts]:
     """HCCL calls are named by their item, and all others by their level and type."""
-    level, item = calls["level"].to_numpy(), calls["item"].to_numpy()
+    level, item = calls["level"], calls["item"]
     keys = np.left_shift(level, 32, dtype=np.uint64)
-    keys |= calls["type"].to_numpy()
+    keys |= calls["type"]
     (hccl,) = np.nonzero(level == HCCL_LEVEL)
     keys[hccl] = np.where(item[hccl] >= _TYPE_KEYS, item[hccl], keys[hccl])
 
@@ -64,9 +60,8 @@ def _levels_and_names(calls: pl.DataFrame, context: Context) -> dict[str, pl.Ser
             return context.names.text(key)
         return context.names.type_name(key >> 32, key & 0xFFFFFFFF)
 
-    distinct, codes = factorized(pl.Series(keys))
-    rows = pl.Series(codes.astype(np.uint32))
+    distinct, places = factorized(keys)
     return {
-        "level": spell_distinct(distinct, level_of).gather(rows),
-        "name": spell_distinct(distinct, name_of).gather(rows),
+        "level": Texts.of(map(level_of, distinct.tolist())).take(places),
+        "name": Texts.of(map(name_of, distinct.tolist())).take(places),
     }

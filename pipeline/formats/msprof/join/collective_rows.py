@@ -2,6 +2,11 @@
 
 import polars as pl
 
+from pipeline.columnar.arrays import Arrays
+from pipeline.columnar.values import (
+    as_frame,
+    columns_of,
+)
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.chips import SUBTASK_TYPES
 from pipeline.formats.msprof.context import Context
@@ -21,23 +26,27 @@ _EXECUTION = ["call_id", "execution"]
 
 
 def write_collectives(
-    tasks: pl.DataFrame,
+    executions: Arrays,
     launches: CollectiveLaunches,
     kinds: pl.DataFrame,
     rows: TaskRows,
     context: Context,
     device: Device,
     is_damaged: bool,
-) -> pl.DataFrame:
+) -> Arrays:
     """Store the collectives that these executions belong to, and return their first tasks."""
     decoded, col = context.decoded, pl.col
     infos = launches.tasks(device.id, context.names)
-    tasks = tasks.with_columns(
-        rows.launch_columns(tasks)["call_id"],
-        is_master=kinds["is_master"].gather(tasks["kind"]),
-        end_ns=col("start_ns") + col("duration_ns"),
-        execution=pl.lit(1, pl.Int64),
-    ).sort("start", "launch", "context")
+    tasks = (
+        executions.frame()
+        .with_columns(
+            as_frame(rows.launch_columns(executions))["call_id"],
+            is_master=kinds["is_master"].gather(executions["kind"]),
+            end_ns=col("start_ns") + col("duration_ns"),
+            execution=pl.lit(1, pl.Int64),
+        )
+        .sort("start", "launch", "context")
+    )
     if kinds["is_replayed"].gather(tasks["kind"]).any():
         tasks = tasks.with_columns(
             execution=pl.int_range(1, pl.len() + 1).over("launch", "context")
@@ -55,9 +64,10 @@ def write_collectives(
     ops = ops.with_columns(duration_ns=col("end_ns") - col("start_ns"))
     ops = _described(ops, tracks, launches.ops(context.names), infos, kinds, context)
 
-    common = rows.common_columns(ops).drop("context_id").hstack(rows.launch_columns(ops))
-    op_id = decoded.add_ops(device.id, common.hstack(ops.select("name", "operator_id")))
-    ops = ops.with_columns(op_id, device_id=device.id)
+    firsts = Arrays.of(ops.select(*executions.columns))
+    common = rows.common_columns(firsts) | rows.launch_columns(firsts) | {"context_id": None}
+    op_id = decoded.add_ops(device.id, common | columns_of(ops["name", "operator_id"]))
+    ops = ops.with_columns(op_id=op_id, device_id=device.id)
     decoded.write("collectives", ops.with_columns(exposed_ns=exposed_ns(ops, device.id, decoded)))
     groups = ops.group_by("device_id", "group_name").agg(col("rank_count").max())
     decoded.write("communication_groups", groups.sort("group_name"))
@@ -67,11 +77,10 @@ def write_collectives(
     device_name = pl.when(col("context") >= 0).then(
         col("device_type").replace_strict(SUBTASK_TYPES, default=None)
     )
-    tasks = tasks.with_columns(
-        *rows.common_columns(tasks), name=pl.coalesce(col("name").cast(pl.String), device_name)
-    )
-    decoded.write("communication_tasks", tasks)
-    return ops
+    tasks = tasks.with_columns(name=pl.coalesce(col("name").cast(pl.String), device_name))
+    common = rows.common_columns(Arrays.of(tasks.select(*executions.columns)))
+    decoded.write("communication_tasks", columns_of(tasks) | common)
+    return firsts
 
 
 def _whole_only(ops: pl.DataFrame, tracks: pl.DataFrame, kinds: pl.DataFrame) -> pl.DataFrame:

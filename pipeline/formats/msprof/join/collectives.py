@@ -3,12 +3,13 @@
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Ints, take
+from pipeline.columnar.arrays import Arrays
+from pipeline.columnar.keys import take
 from pipeline.decoded import NONE
 from pipeline.formats.msprof.host import hccl
 from pipeline.formats.msprof.host.dictionaries import Dictionaries
 from pipeline.formats.msprof.host.header import NO_ID
-from pipeline.formats.msprof.join.threads import HostPart, enclosing
+from pipeline.formats.msprof.join.threads import HostPart, Owners
 from pipeline.strings import spell
 
 TASK_KEY = ["call_id", "stream", "task", "context"]
@@ -23,28 +24,17 @@ class CollectiveLaunches:
         self._ops: list[pl.DataFrame] = []
         self._tasks: list[pl.DataFrame] = []
 
-    def add(
-        self,
-        part: HostPart,
-        nodes: pl.DataFrame,
-        node: Ints,
-        hccl_calls: pl.DataFrame,
-        hccl_call: Ints,
-        launches: pl.DataFrame,
-    ) -> None:
-        tracks = launches.with_columns(span=pl.Series(hccl_call)).filter(
-            (hccl_call >= 0) & (node >= 0)
-        )
+    def add(self, part: HostPart, nodes: Owners, hccl_calls: Owners, launches: Arrays) -> None:
+        is_collective = (hccl_calls.launch >= 0) & (nodes.launch >= 0)
+        tracks = launches.with_columns(span=hccl_calls.launch).filter(is_collective).frame()
         self._tracks.append(tracks.select("device", "call_id", "time", "kind"))
-        owner = take(nodes["call_id"], enclosing(nodes, part.hccl_ops), NONE)
-        self._ops.append(
-            part.hccl_ops.drop("thread", "time").with_columns(call_id=pl.Series(owner))
-        )
+        owner = take(nodes.calls["call_id"], nodes.of["hccl_ops"], NONE)
+        self._ops.append(part.hccl_ops.with_columns(call_id=owner).frame().drop("thread", "time"))
 
         # Records with a context describe the sub-tasks of a call's one task; the others follow its
         # tasks in order.
         place = pl.int_range(pl.len()).over("span")
-        infos = part.hccl_tasks.with_columns(span=pl.Series(enclosing(hccl_calls, part.hccl_tasks)))
+        infos = part.hccl_tasks.with_columns(span=hccl_calls.of["hccl_tasks"]).frame()
         infos = infos.with_columns(
             place=pl.when(pl.col("context") == NONE).then(place).otherwise(0)
         )
@@ -62,10 +52,10 @@ class CollectiveLaunches:
         tasks = tasks.unique(TASK_KEY, keep="last")
         numbers = pl.col("local_rank", "remote_rank", "rank_count", "plane_id")
         return tasks.with_columns(
-            spell(tasks["name"], names.text),
-            *(spell(tasks[name], values.get) for name, values in hccl.TASK_ENUMS.items()),
             pl.when(numbers < NO_ID // 2).then(numbers),
             pl.when(pl.col("notify_id") != np.iinfo(np.uint64).max).then("notify_id"),
+            name=spell(tasks["name"], names.text).enum(),
+            **{name: spell(tasks[name], each.get).enum() for name, each in hccl.TASK_ENUMS.items()},
         )
 
     def ops(self, names: Dictionaries) -> pl.DataFrame:
@@ -80,12 +70,10 @@ class CollectiveLaunches:
             "call_id",
             "group",
             "element_count",
-            algorithm=spell(old, hccl.old_algorithm_name)
-            .cast(pl.String)
-            .fill_null(names.spell(new)),
+            algorithm=spell(old, hccl.old_algorithm_name).series().fill_null(names.spell(new)),
             size_bytes=pl.col("element_count")
             * pl.col("data_type").replace_strict(sizes, default=None),
-            data_type=spell(ops["data_type"], hccl.TASK_ENUMS["data_type"].get),
+            data_type=spell(ops["data_type"], hccl.TASK_ENUMS["data_type"].get).enum(),
             is_relay=pl.col("flags") & _RELAY > 0,
             is_retry=pl.col("flags") & _RETRY > 0,
         )

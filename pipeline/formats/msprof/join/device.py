@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from pipeline.columnar.keys import ints, take
+from pipeline.columnar.arrays import Arrays, concat
+from pipeline.columnar.keys import take
 from pipeline.columnar.prefetch import prefetched
 from pipeline.columnar.spool import Spool
 from pipeline.diagnostics import Finding
@@ -34,7 +35,7 @@ NO_DEVICE_DATA = Finding(
 
 def read_device(
     is_expanded: bool, context: Context, device: Device
-) -> tuple[SchedulerTrack, Spool]:
+) -> tuple[SchedulerTrack, Spool[Arrays]]:
     """The scheduler's records, and the starts and ends of tasks."""
     chip, folder = context.metadata.chip, DataFolder(device.folder, context.decoded.findings)
     track = SchedulerTrack.read(folder, device, chip)
@@ -47,7 +48,7 @@ def read_device(
 
 def write_device(
     track: SchedulerTrack,
-    logs: Spool,
+    logs: Spool[Arrays],
     launches: Launches,
     kinds: pl.DataFrame,
     copy_calls: pl.DataFrame | None,
@@ -67,7 +68,7 @@ def write_device(
         kinds = kinds.with_columns(first_context=NO_CONTEXT, last_context=NO_CONTEXT)
 
     index = LaunchIndex(launches.pop(device.id), kinds["is_replayed"].to_numpy(), context, device)
-    index.build((launches.flips(device.id), track.flips()), logs, is_damaged)
+    index.build((launches.flips_of(device.id), track.flips()), logs, is_damaged)
     rows = TaskRows(
         kinds, index, context, device, _chosen_blocks(track, index, is_expanded, context)
     )
@@ -82,19 +83,19 @@ def write_device(
         if is_early.any():
             decoded.findings.add(BEFORE_PROFILING, int(is_early.sum()))
             if keys:
-                keys.add_early(tasks.filter(is_early.to_numpy() & rows.is_timed_part(tasks)))
+                keys.add_early(tasks.filter(is_early & rows.is_timed_part(tasks)))
             tasks = tasks.filter(~is_early)
         ops = rows.write(tasks)
         replays.add(ops)
         copies.add(tasks)
         if keys:
-            keys.add(ops)
-        is_collective = take(kinds["is_collective"], ints(tasks["kind"]), False)
+            keys.add(ops, rows.blocks(ops))
+        is_collective = take(kinds["is_collective"], tasks["kind"], False)
         if is_collective.any():
             collective_tasks.append(tasks.filter(is_collective & rows.is_timed_part(tasks)))
     unmatched.finish()
     if collective_tasks:
-        tasks = pl.concat(collective_tasks)
+        tasks = concat(collective_tasks)
         replays.add(
             write_collectives(tasks, launches.collectives, kinds, rows, context, device, is_damaged)
         )
@@ -103,15 +104,15 @@ def write_device(
         write_op_details(keys, track, is_expanded, context)
 
 
-def _has_subtasks(logs: Spool) -> bool:
+def _has_subtasks(logs: Spool[Arrays]) -> bool:
     return any((block["context"] != NO_CONTEXT).any() for block in logs.blocks())
 
 
 def _chosen_blocks(
     track: SchedulerTrack, index: LaunchIndex, is_expanded: bool, context: Context
-) -> pl.DataFrame:
+) -> pl.DataFrame | None:
     counts = track.block_counts(context.metadata.chip, is_expanded)
-    if counts.is_empty():
-        return counts
+    if not len(counts):
+        return None
     launch = index.find(counts["stream"], counts["task"], index.host_ns(counts["time"]))
-    return counts.select("blocks", launch=pl.Series(launch)).unique("launch", keep="last")
+    return counts.select("blocks", launch=launch).frame().unique("launch", keep="last")

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.intervals import covered_time, exclusive_pieces
-from pipeline.columnar.keys import Ints, ints, sort_by
+from pipeline.columnar.keys import Ints, ints, sort_by, take
 from pipeline.columnar.spool import EARLIEST, stretches
 from pipeline.decoded import Decoded
 
@@ -15,11 +15,10 @@ def exposed_ns(collectives: pl.DataFrame, device_id: int, decoded: Decoded) -> I
     exposed, busy_until = end - start, EARLIEST
     timeline = decoded.timelines.get(device_id, decoded.spool())
     for first, stop in stretches([timeline], decoded.budget.part_rows):
-        if (ops := timeline.between(first, stop)).is_empty():
-            continue
-        is_compute = ~decoded.operators["is_communication"].gather(ops["operator"])
+        ops = timeline.between(first, stop)
+        is_compute = ~take(decoded.operators["is_communication"], ops["operator"])
         ops = sort_by(ops.select("time", "end").filter(is_compute), "time")
-        busy = exclusive_pieces(np.maximum(ints(ops["time"]), busy_until), ints(ops["end"]))
+        busy = exclusive_pieces(np.maximum(ops["time"], busy_until), ops["end"])
         exposed -= covered_time(start, end, busy)
         busy_until = int(busy.end.max(initial=busy_until))
     return exposed

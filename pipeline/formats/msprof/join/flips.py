@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Bools, Column, Ints, ints, pack
+from pipeline.columnar.arrays import Arrays
+from pipeline.columnar.keys import Bools, Column, Ints, ints, pack, plain
 from pipeline.columnar.spool import EARLIEST, LATEST
 
 STREAM_DESTROYED = 0xFFFF
@@ -28,13 +29,15 @@ class Flips:
         """A number for each stream and count of earlier flips, within which ids are unique."""
         if not len(self.stream):
             return ints(stream)
-        return ints(stream) + self.count_before(stream, time)
+        lanes = self.count_before(stream, time)
+        lanes += plain(stream)
+        return lanes
 
     def count_before(self, stream: Column, time: Column) -> Ints:
         """How many flips sort at or before each task, those of lower streams included."""
         time = ints(time)
         if not len(time):
-            return time
+            return np.empty(0, np.int64)
         # Clipping keeps the keys small, which a flip at the end of time would not.
         flip_time = self.time.clip(time.min() - 1, time.max() + 1)
         flip_key, key = pack((self.stream, flip_time), (stream, time))
@@ -90,7 +93,7 @@ def agreed_flips(
     )
 
 
-def settle(flips: pl.DataFrame, tasks: Iterable[pl.DataFrame]) -> Flips:
+def settle(flips: pl.DataFrame, tasks: Iterable[Arrays]) -> Flips:
     """Move each flip to where its ids really began. A flip that this side lacks comes last.
 
     When ids wrap, other threads can take the first new ids before the flip gets its own, k. So the
@@ -108,7 +111,7 @@ def settle(flips: pl.DataFrame, tasks: Iterable[pl.DataFrame]) -> Flips:
     for frame in tasks:
         following = Flips(stream, time).count_before(frame["stream"], frame["time"])
         flip = np.minimum(following, len(stream) - 1)
-        is_old = (following == flip) & (stream[flip] == ints(frame["stream"]))
-        is_old &= ints(frame["task"]) >= own_id[flip]
-        np.maximum.at(border, flip[is_old], ints(frame["time"])[is_old] + 1)
+        is_old = (following == flip) & (stream[flip] == frame["stream"])
+        is_old &= frame["task"] >= own_id[flip]
+        np.maximum.at(border, flip[is_old], frame["time"][is_old] + 1)
     return Flips(stream, np.where(is_late, border, time))

@@ -64,8 +64,8 @@ def _spelled(kinds: pl.DataFrame, tensors: TensorLists, context: Context) -> pl.
             names.spell(kinds[each])
             for each in ("kernel", "node_name", "name", "op_type", "attributes")
         ),
-        host_type=host_type.cast(pl.String),
-        task_type=task_type.cast(pl.String),
+        host_type=host_type.series(),
+        task_type=task_type.series(),
     ).join(tensors.texts(), "tensors", "left", maintain_order="left")
 
 
@@ -96,7 +96,7 @@ def _apply_rules(kinds: pl.DataFrame, context: Context) -> pl.DataFrame:
     is_computed = is_described & ~is_hccl
 
     # If the record of contexts is lost: a MIX kernel is context 0, and a collective is all of them.
-    is_split = host_type.is_in(_MAYBE_SPLIT) & (col("first_context") != NONE)
+    is_split = host_type.is_in(_MAYBE_SPLIT) & col("has_contexts")
     assumed = {"first_context": pl.lit(0), "last_context": is_hccl.cast(pl.Int32) * _LAST_CONTEXT}
     contexts = (
         pl.when(is_split)
@@ -123,6 +123,12 @@ def _apply_rules(kinds: pl.DataFrame, context: Context) -> pl.DataFrame:
         & ~is_hccl
         & name.is_not_null()
         & ~task_type.is_in(_NOT_OPS).fill_null(False),
+        own_type=pl.coalesce(
+            pl.when(is_kernel & ~is_hccl).then(task_type),
+            pl.when(host_type != "FFTS_PLUS").then(host_type),
+        ),
+        is_nameless=is_kernel & ~is_hccl & name.is_null(),
+        is_on_ai_core=host_type.str.contains("^KERNEL_(AICORE|AIVEC|MIX)"),
         is_collective=is_hccl & has_node,
         lacks_description=is_kernel & ~is_hccl & has_node & ~is_described & has_details,
     )

@@ -5,17 +5,16 @@ each launch, and the rules that name an op run once for each kind.
 """
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
 
+from pipeline.columnar.arrays import Array, Arrays, concat
 from pipeline.columnar.keys import (
     Ints,
-    factorized,
-    ints,
+    distinct_values,
+    is_sorted,
     last_row_of,
+    pack,
     stable_order,
     starts_run,
     take,
@@ -23,15 +22,14 @@ from pipeline.columnar.keys import (
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
-from pipeline.formats.msprof.host import graphs
-from pipeline.formats.msprof.host.calls import MODEL_LOAD_TYPE
 from pipeline.formats.msprof.host.hccl import MASTER_TYPE
-from pipeline.formats.msprof.host.header import HCCL_LEVEL, MODEL_LEVEL, NO_ID, NODE_LEVEL
+from pipeline.formats.msprof.host.header import HCCL_LEVEL, NODE_LEVEL
 from pipeline.formats.msprof.host.nodes import BASIC_FIELDS
 from pipeline.formats.msprof.host.tensors import TensorLists
-from pipeline.formats.msprof.host.tracks import FLIP
 from pipeline.formats.msprof.join.collectives import CollectiveLaunches
-from pipeline.formats.msprof.join.threads import HostPart, enclosing
+from pipeline.formats.msprof.join.kind_numbers import KindNumbers, Reference
+from pipeline.formats.msprof.join.launch_models import LaunchModels
+from pipeline.formats.msprof.join.threads import HostPart, Owners
 
 STRAY_DESCRIPTIONS = Finding(
     "stray_descriptions",
@@ -39,192 +37,106 @@ STRAY_DESCRIPTIONS = Finding(
     "Op descriptions that lie in no launch call, as when profiling began during one, were left out",
 )
 
-Columns = dict[str, NDArray[Any]]
+_LAUNCH_COLUMNS = ("time", "stream", "task", "thread", "call_id", "kind")
 
 
 class Launches:
     def __init__(self, context: Context, tensors: TensorLists) -> None:
-        self._context = context
+        self._findings = context.decoded.findings
         self._tensors = tensors
-        self._graph_streams = graphs.read_graph_streams(context.host)
-        self._graph_ops = graphs.read_graph_ops(context.host, tensors)
-        self._kinds: list[pl.DataFrame] = []
-        self._kind_hashes = pl.Series(dtype=pl.UInt64)
-        self._flips: list[pl.DataFrame] = []
-        self._columns: dict[int, dict[str, list[NDArray[Any]]]] = {}
+        self._models = LaunchModels(context.host, tensors)
+        self._columns: dict[int, dict[str, list[Array]]] = {}
+        self.flips: list[Arrays] = []
+        self.numbers = KindNumbers()
         self.collectives = CollectiveLaunches()
 
     @property
     def device_ids(self) -> set[int]:
         return set(self._columns)
 
-    def kinds(self) -> pl.DataFrame:
-        """Row i describes kind i. A hash of 0 and an id of -1 mean that there is none."""
-        return pl.concat(self._kinds)
+    def flips_of(self, device_id: int) -> Arrays:
+        flips = concat(self.flips)
+        return flips.filter(flips["device"] == device_id)
 
-    def flips(self, device_id: int) -> pl.DataFrame:
-        return pl.concat(self._flips).filter(pl.col("device") == device_id)
-
-    def pop(self, device_id: int) -> Columns:
+    def pop(self, device_id: int) -> Arrays:
         """A device's launches in time order, a column at a time so that memory is not doubled."""
         chunks = self._columns.pop(device_id, None)
         if chunks is None:
-            return {name: np.empty(0, np.int64) for name in _LAUNCH_COLUMNS}
-        time = np.concatenate(chunks["time"])
-        order = stable_order(time - time.min())
-        del time
-        return {name: np.concatenate(chunks.pop(name))[order] for name in _LAUNCH_COLUMNS}
+            return Arrays({name: np.empty(0, np.int64) for name in _LAUNCH_COLUMNS})
+        columns = {name: np.concatenate(chunks.pop(name)) for name in _LAUNCH_COLUMNS}
+        if not is_sorted(columns["time"]):
+            order = stable_order(*pack([columns["time"]]))
+            for name in _LAUNCH_COLUMNS:
+                columns[name] = columns[name].take(order)
+        return Arrays(columns)
 
     def add(self, part: HostPart) -> None:
-        is_flip = pl.col("task_type") == FLIP
-        flips = part.tracks.filter(is_flip).select(
-            "device", "stream", "task", "flip_number", "time"
+        tracks = part.tracks
+        nodes = Owners(
+            part, NODE_LEVEL, "basic_info", "attributes", "tensors", "contexts", "hccl_ops"
         )
-        self._flips.append(flips)
-        tracks = part.tracks.filter(~is_flip) if len(flips) else part.tracks
-        nodes, hccl_calls = part.calls_at(NODE_LEVEL), part.calls_at(HCCL_LEVEL)
-        node, hccl_call = enclosing(nodes, tracks), enclosing(hccl_calls, tracks)
+        hccl = Owners(part, HCCL_LEVEL, "contexts", "hccl_tasks")
+        call_id = nodes.of_launch("call_id", NONE)
+        (bare,) = np.nonzero(nodes.launch < 0)
+        call_id[bare] = take(part.calls["call_id"], part.forest.innermost(among=bare), NONE)
 
-        call_id = take(nodes["call_id"], node, NONE)
-        (bare,) = np.nonzero(node < 0)
-        call_id[bare] = take(part.calls["call_id"], enclosing(part.calls, tracks[bare]), NONE)
-
-        kinds = tracks.select("device", "task_type", "kernel", "blocks").with_columns(
-            **self._model_columns(part, tracks),
-            **self._node_columns(part, nodes, node),
-            **_context_columns(part, nodes, node, hccl_calls, hccl_call),
-            is_hccl=pl.Series(hccl_call >= 0),
-            is_master=pl.Series(take(hccl_calls["type"], hccl_call) == MASTER_TYPE),
+        models, node_name = self._models.of(part), nodes.of_launch("item")
+        own = tracks.select("device", "task_type", "kernel", "blocks").with_columns(
+            **models.columns,
+            node_name=node_name,
+            is_hccl=hccl.launch >= 0,
+            is_master=hccl.of_launch("type") == MASTER_TYPE,
         )
-        kinds = self._with_graph_ops(kinds, tracks)
-        launches = tracks.select("device", "time", "stream", "task", "thread").with_columns(
-            call_id=pl.Series(call_id), kind=self._kind_numbers(kinds)
-        )
-        if len(hccl_calls):
-            self.collectives.add(part, nodes, node, hccl_calls, hccl_call, launches)
-        for (device_id,), rows in launches.partition_by("device", as_dict=True).items():
+        references = [
+            *self._descriptions(part, nodes),
+            _contexts(part.contexts, nodes, hccl),
+            *self._models.captured_ops(tracks, models, is_nameless=node_name == 0),
+        ]
+        launches = tracks.with_columns(call_id=call_id, kind=self.numbers.of(own, references))
+        if len(hccl.calls):
+            self.collectives.add(part, nodes, hccl, launches)
+        for device_id in distinct_values(tracks["device"]).tolist():
+            rows = launches.select(*_LAUNCH_COLUMNS).filter(tracks["device"] == device_id)
             chunks = self._columns.setdefault(device_id, defaultdict(list))
-            for name in _LAUNCH_COLUMNS:
-                chunks[name].append(rows[name].to_numpy().copy())
+            for name, values in rows.columns.items():
+                chunks[name].append(values.copy())  # A view could keep a whole block alive.
 
-    def _kind_numbers(self, kinds: pl.DataFrame) -> pl.Series:
-        """Kinds are numbered in the order of their first launch."""
-        hashes, codes = factorized(kinds.hash_rows())
-        first = np.full(len(hashes), len(codes))
-        np.minimum.at(first, codes, np.arange(len(codes)))
-        order = np.argsort(first)
-        met = pl.Series(hashes[order])
-        is_new = ~met.is_in(self._kind_hashes.implode())
-        self._kinds.append(kinds[first[order]].filter(is_new))
-        self._kind_hashes.append(met.filter(is_new))
-        numbers = pl.Series(np.arange(len(self._kind_hashes), dtype=np.int32))
-        own = pl.Series(hashes).replace_strict(self._kind_hashes, numbers, return_dtype=pl.Int32)
-        return pl.Series(own.to_numpy().take(codes))
+    def _descriptions(self, part: HostPart, nodes: Owners) -> list[Reference]:
+        """What the records in each launch's node say of its op."""
+        for kind in ("basic_info", "attributes"):
+            self._findings.add(STRAY_DESCRIPTIONS, np.count_nonzero(nodes.of[kind] < 0))
+        is_described = np.ones(len(part.basic_info), np.bool_)
+        basic = part.basic_info.select(*BASIC_FIELDS, "is_static", is_described=is_described)
+        owner, lists = self._tensor_lists(part.tensors, nodes)
+        return [
+            Reference(basic, nodes.last_beside_launch(nodes.of["basic_info"])),
+            Reference(
+                part.attributes.select("attributes"),
+                nodes.last_beside_launch(nodes.of["attributes"]),
+            ),
+            Reference(Arrays(tensors=lists), nodes.last_beside_launch(owner)),
+        ]
 
-    def _model_columns(self, part: HostPart, tracks: pl.DataFrame) -> dict[str, pl.Series]:
-        """The model whose call the launch lies in, or else the graph that its stream captures."""
-        calls = part.calls_at(MODEL_LEVEL)
-        call = enclosing(calls, tracks)
-        model = take(calls["item"], call, NO_ID).astype(np.int64)
-        model[(model >= NO_ID) | (model < 0)] = NONE
-        is_aclgraph = np.zeros(len(tracks), np.bool_)
-        if len(self._graph_streams):
-            graph = ints(self._capturing_graphs(tracks))
-            is_aclgraph = (model == NONE) & (graph != NONE)
-            model[is_aclgraph] = graph[is_aclgraph]
-        is_loaded = (take(calls["type"], call) == MODEL_LOAD_TYPE) | tracks["is_unaging"].to_numpy()
-        return {
-            "model": pl.Series(model),
-            "is_aclgraph": pl.Series(is_aclgraph),
-            "is_replayed": pl.Series(is_loaded | is_aclgraph),
-        }
-
-    def _capturing_graphs(self, tracks: pl.DataFrame) -> pl.Series:
-        return (
-            tracks.select("device", "stream", "time")
-            .with_row_index()
-            .sort("time")
-            .join_asof(
-                self._graph_streams, on="time", by=["device", "stream"], check_sortedness=False
-            )
-            .sort("index")
-            .select(
-                pl.when(pl.col("until").is_null() | (pl.col("time") < pl.col("until"))).then(
-                    "model"
-                )
-            )
-            .to_series()
-            .fill_null(NONE)
-        )
-
-    def _node_columns(
-        self, part: HostPart, nodes: pl.DataFrame, node: Ints
-    ) -> dict[str, pl.Series]:
-        basic = self._attached(part.basic_info, nodes, node)
-        attributes = self._attached(part.attributes, nodes, node)
-        columns = {
-            "node_name": take(nodes["item"], node),
-            "is_described": basic >= 0,
-            **{name: take(part.basic_info[name], basic) for name in (*BASIC_FIELDS, "is_static")},
-            "attributes": take(part.attributes["attributes"], attributes),
-            "tensors": take(self._tensor_lists(part.tensors, nodes), node),
-        }
-        return {name: pl.Series(values) for name, values in columns.items()}
-
-    def _attached(self, records: pl.DataFrame, nodes: pl.DataFrame, node: Ints) -> Ints:
-        """For each launch, the last of the records that lie in its node, or -1."""
-        owner = enclosing(nodes, records)
-        self._context.decoded.findings.add(STRAY_DESCRIPTIONS, (owner < 0).sum())
-        return take(last_row_of(owner, len(nodes)), node, NONE)
-
-    def _tensor_lists(self, records: pl.DataFrame, nodes: pl.DataFrame) -> NDArray[np.uint64]:
-        """Each node's tensors: those of its last record, and of the records that it continues."""
-        lists = np.zeros(len(nodes), np.uint64)
-        owner = enclosing(nodes, records)
-        last = take(last_row_of(owner, len(nodes)), owner, NONE)
-        time, name = records["time"].to_numpy(), records["name"].to_numpy()
+    def _tensor_lists(self, records: Arrays, nodes: Owners) -> tuple[Ints, Array]:
+        """Nodes, and their tensors: those of the last record and of those that it continues."""
+        owner, time, name = nodes.of["tensors"], records["time"], records["name"]
+        last = take(last_row_of(owner, len(nodes.calls)), owner, NONE)
         (rows,) = np.nonzero((owner >= 0) & (time == time[last]) & (name == name[last]))
-        if len(rows):
-            rows = rows[stable_order(owner[rows])]
-            pieces = records["piece"].to_numpy()[rows]
-            lists[owner[rows[starts_run(owner[rows])]]] = self._tensors.add_lists(
-                owner[rows], pieces
-            )
-        return lists
-
-    def _with_graph_ops(self, kinds: pl.DataFrame, tracks: pl.DataFrame) -> pl.DataFrame:
-        """Describe the launches of graphs captured before profiling, which lie in no node."""
-        if self._graph_ops is None:
-            return kinds
-        ids = ["device", "stream", "task"]
-        keys = tracks.select(ids).with_columns(graph=kinds["model"])
-        # A launch whose graph is unknown takes the last record for its task.
-        candidates = pl.concat(
-            self._graph_ops.with_columns(graph=graph)
-            for graph in (pl.col("model"), pl.lit(NONE, pl.Int64))
-        ).unique([*ids, "graph"], keep="last")
-        found = keys.join(candidates, [*ids, "graph"], "left", maintain_order="left")
-        applies = found["name"].is_not_null() & (kinds["node_name"] == 0)
-        applies &= kinds["is_replayed"]
-        found = found.with_columns(is_described=True, is_aclgraph=True, is_static=True)
-        return kinds.with_columns(
-            found[name].zip_with(applies, kinds[name]) for name in found.columns if name in kinds
-        )
+        if not len(rows):
+            return rows, np.empty(0, np.uint64)
+        rows = rows[stable_order(owner[rows])]
+        owner = owner[rows]
+        return owner[starts_run(owner)], self._tensors.add_lists(owner, records["piece"][rows])
 
 
-_LAUNCH_COLUMNS = ("time", "stream", "task", "thread", "call_id", "kind")
-
-
-def _context_columns(
-    part: HostPart, nodes: pl.DataFrame, node: Ints, hccl_calls: pl.DataFrame, hccl_call: Ints
-) -> dict[str, pl.Series]:
+def _contexts(records: Arrays, nodes: Owners, hccl: Owners) -> Reference:
     """The range of sub-task contexts, from the record in the launch's HCCL call or in its node."""
-    contexts = part.contexts
-    is_hccl = contexts["level"].to_numpy() == HCCL_LEVEL
-    of_node = last_row_of(np.where(is_hccl, NONE, enclosing(nodes, contexts)), len(nodes))
-    of_hccl = last_row_of(np.where(is_hccl, enclosing(hccl_calls, contexts), NONE), len(hccl_calls))
-    rows = np.where(hccl_call >= 0, take(of_hccl, hccl_call, NONE), take(of_node, node, NONE))
-    return {
-        name: pl.Series(take(contexts[name], rows, NONE))
-        for name in ("first_context", "last_context")
-    }
+    is_hccl = records["level"] == HCCL_LEVEL
+    row = nodes.last_beside_launch(np.where(is_hccl, NONE, nodes.of["contexts"]))
+    if len(hccl.calls):
+        of_hccl = hccl.last_beside_launch(np.where(is_hccl, hccl.of["contexts"], NONE))
+        row = np.where(hccl.launch >= 0, of_hccl, row)
+    has_contexts = records["first_context"] != NONE
+    return Reference(
+        records.select("first_context", "last_context", has_contexts=has_contexts), row
+    )

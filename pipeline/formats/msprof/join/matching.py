@@ -8,15 +8,14 @@ logs none, time does: a task comes from the latest launch of its id that has not
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.keys import Bools, Column, Ints, ints, places, take
 from pipeline.columnar.spool import EARLIEST, LATEST, Spool
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.join.flips import STREAM_COUNT, Flips, Side, agreed_flips, settle
-from pipeline.formats.msprof.join.launches import Columns
 from pipeline.formats.msprof.metadata import Device
 
 LOST_FLIPS = Finding(
@@ -26,6 +25,7 @@ LOST_FLIPS = Finding(
     "Copy the capture again. Names are right as long as the two clocks agree.",
 )
 
+_TASK_AND_TIME = ("stream", "task", "time")
 _SLACK_NS, _DRIFT = 100_000, 50e-6
 """A task can seem to start this much before its launch, plus the clocks' drift by then."""
 
@@ -34,7 +34,7 @@ class LaunchIndex:
     """The launches of one device in time order, searchable by key. Times are host nanoseconds."""
 
     def __init__(
-        self, launches: Columns, is_replayed: Bools, context: Context, device: Device
+        self, launches: Arrays, is_replayed: Bools, context: Context, device: Device
     ) -> None:
         self.launches = launches
         self._is_replayed = is_replayed
@@ -45,11 +45,9 @@ class LaunchIndex:
         self._first_end: Ints | None = None
         for rows in self._slices():
             time = launches["time"][rows]
-            time[:] = context.metadata.clock.to_ns(pl.Series(time)).to_numpy()
+            time[:] = context.metadata.clock.to_ns(time)
 
-    def build(
-        self, flips: tuple[pl.DataFrame, pl.DataFrame], logs: Spool, is_damaged: bool
-    ) -> None:
+    def build(self, flips: tuple[Arrays, Arrays], logs: Spool[Arrays], is_damaged: bool) -> None:
         """Index the launches, given the host's flips, the device's, and the device's task logs."""
         host_flips = self._device_flips
         if self._context.metadata.has_unique_ids and any(map(len, flips)):
@@ -61,9 +59,9 @@ class LaunchIndex:
             self._index[rows] += np.arange(rows.start, rows.start + len(time))
         self._index.sort()
 
-    def host_ns(self, ticks: pl.Series) -> Ints:
+    def host_ns(self, ticks: Column) -> Ints:
         """Device ticks on the host's clock."""
-        return ints(self._device.clock.to_ns(ticks)) - self._device.skew_ns
+        return ints(self._device.clock.to_ns(ints(ticks))) - self._device.skew_ns
 
     def find(self, stream: Column, task: Column, start: Ints, task_end: Ints | None = None) -> Ints:
         """The launch of each task, or -1.
@@ -77,7 +75,7 @@ class LaunchIndex:
         place = places(self._index, key)
         row, next_row = (self._row_at(place + offset, key) for offset in (0, 1))
         next_row[place + 1 >= self._count] = NONE
-        (unsure,) = np.nonzero((next_row >= 0) | self._is_doubtful[ints(stream)])
+        (unsure,) = np.nonzero((next_row >= 0) | self._is_doubtful.take(stream))
         if len(unsure):
             end = np.full(len(unsure), LATEST) if task_end is None else task_end[unsure]
             row[unsure] = self._find_by_time(key[unsure], start[unsure], end)
@@ -99,6 +97,8 @@ class LaunchIndex:
 
     def is_replayed(self, rows: Ints) -> Bools:
         """Whether each launch is part of a graph, and so runs many times."""
+        if not self._is_replayed.any():
+            return np.zeros(len(rows), np.bool_)
         return take(self._is_replayed, take(self.launches["kind"], rows, NONE), False)
 
     def _row_at(self, place: Ints, key: Ints) -> Ints:
@@ -114,25 +114,21 @@ class LaunchIndex:
         return (flips.lanes(stream, time) << 16 | ints(task)) * self._count
 
     def _align(
-        self, host_flips: pl.DataFrame, device_flips: pl.DataFrame, logs: Spool, is_damaged: bool
+        self, host_flips: Arrays, device_flips: Arrays, logs: Spool[Arrays], is_damaged: bool
     ) -> Flips:
-        def host_tasks() -> Iterator[pl.DataFrame]:
+        def host_tasks() -> Iterator[Arrays]:
             for rows in self._slices():
-                yield pl.DataFrame(
-                    {name: self.launches[name][rows] for name in ("stream", "task", "time")}
-                )
+                yield Arrays({name: self.launches[name][rows] for name in _TASK_AND_TIME})
 
-        def device_tasks() -> Iterator[pl.DataFrame]:
+        def device_tasks() -> Iterator[Arrays]:
             for block in logs.blocks():
-                starts = block.select("stream", "task", "time").filter(~block["is_end"])
+                starts = block.select(*_TASK_AND_TIME).filter(~block["is_end"])
                 yield starts.with_columns(time=self.host_ns(starts["time"]))
 
-        host = Side(
-            host_flips.with_columns(self._context.metadata.clock.to_ns(host_flips["time"])),
-            _last_times(host_tasks()),
-        )
+        host_ns = self._context.metadata.clock.to_ns(host_flips["time"])
+        host = Side(host_flips.with_columns(time=host_ns).frame(), _last_times(host_tasks()))
         device = Side(
-            device_flips.with_columns(time=self.host_ns(device_flips["time"])),
+            device_flips.with_columns(time=self.host_ns(device_flips["time"])).frame(),
             _last_times(device_tasks()),
         )
         slack_ns = int(self._slack_ns(device.last_task.max(keepdims=True))[0])
@@ -156,8 +152,8 @@ class LaunchIndex:
         return (slice(first, first + size) for first in range(0, self._count, size))
 
 
-def _last_times(tasks: Iterator[pl.DataFrame]) -> Ints:
+def _last_times(tasks: Iterator[Arrays]) -> Ints:
     last = np.full(STREAM_COUNT, EARLIEST)
     for frame in tasks:
-        np.maximum.at(last, ints(frame["stream"]), ints(frame["time"]))
+        np.maximum.at(last, ints(frame["stream"]), frame["time"])
     return last

@@ -2,13 +2,14 @@
 
 import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.spool import Spool
 
 _FEWEST_RUNS_OF_MERGED_OPS = 1.5
 """On average. It is below two because the ops before a loop run in its first iteration only."""
 
 
-def are_merged(steps: pl.DataFrame, timeline: Spool | None, lacks_ops: bool) -> pl.Series:
+def are_merged(steps: pl.DataFrame, timeline: Spool[Arrays] | None, lacks_ops: bool) -> pl.Series:
     """For each step, whether it must be doubted.
 
     A step `is_proven` by an index on both its marks, and `may_lack_marks` if the step trace has
@@ -34,12 +35,13 @@ def are_merged(steps: pl.DataFrame, timeline: Spool | None, lacks_ops: bool) -> 
     return steps.select(is_suspect & is_merged.fill_null(False)).to_series()
 
 
-def _repeats(steps: pl.DataFrame, timeline: Spool) -> pl.DataFrame:
+def _repeats(steps: pl.DataFrame, timeline: Spool[Arrays]) -> pl.DataFrame:
     """For each step with ops of its model, whether the last of them and most others ran again."""
     col = pl.col
     bounds = steps.select("row", "end_ns", model="model_id", time="start_ns").sort("time")
     runs = pl.concat(
-        ops.sort("time")
+        ops.frame()
+        .sort("time")
         .join_asof(bounds, on="time", by="model", check_sortedness=False)
         .filter(col("time") < col("end_ns"))
         .group_by("row", "operator")

@@ -6,8 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.keys import Bools, Ints, ints, pack, places, stable_order, take
 from pipeline.columnar.spool import Spool, stretches
+from pipeline.columnar.values import (
+    Columns,
+    as_frame,
+)
 from pipeline.decoded import NONE, Decoded
 
 KEY = ("stream", "task", "context")
@@ -28,7 +33,7 @@ class OpKeys:
     def __init__(self, kinds: pl.DataFrame, decoded: Decoded, lacks_ops: bool) -> None:
         self._lacks_ops = lacks_ops
         self._decoded = decoded
-        self._ops = decoded.spool()
+        self._ops: Spool[pl.DataFrame] = decoded.spool()
         self._is_op = kinds["is_op"]
         is_elsewhere = pl.col("task_type").is_in(_ON_OTHER_UNITS).fill_null(False)
         self._is_on_core = kinds.select(
@@ -36,16 +41,19 @@ class OpKeys:
         ).to_series()
         self._early: list[pl.DataFrame] = []
 
-    def add(self, ops: pl.DataFrame) -> None:
-        names = (*KEY, "op_id", "start", "duration_ns", "block_count", "mix_block_count")
-        is_on_core = self._is_on_core.gather(ops["kind"])
-        self._ops.append(ops.select(*names, time="end", is_on_core=is_on_core))
+    def add(self, ops: Arrays, blocks: Columns) -> None:
+        rows = ops.select(
+            *(*KEY, "op_id", "start", "duration_ns"),
+            time=ops["end"],
+            is_on_core=take(self._is_on_core, ops["kind"]),
+        )
+        self._ops.append(as_frame({**rows.columns, **blocks}))
 
-    def add_early(self, tasks: pl.DataFrame) -> None:
+    def add_early(self, tasks: Arrays) -> None:
         """Tasks that were over before profiling began are not stored, but have their records."""
-        is_counted = take(self._is_op & self._is_on_core, ints(tasks["kind"]), False)
-        rows = tasks.filter(is_counted).select("stream", "task", time="end")
-        self._early.append(rows.with_columns(op_id=pl.lit(NONE, pl.Int64)))
+        tasks = tasks.filter(take(self._is_op & self._is_on_core, tasks["kind"], False))
+        rows = tasks.select("stream", "task", time=tasks["end"], op_id=np.full(len(tasks), NONE))
+        self._early.append(rows.frame())
 
     def release(self) -> None:
         self._ops.release()
@@ -53,7 +61,7 @@ class OpKeys:
     def parts(self) -> Iterator[pl.DataFrame]:
         return self._ops.blocks()
 
-    def by_time(self, ops: pl.DataFrame, records: Spool) -> Iterator[pl.DataFrame]:
+    def by_time(self, ops: pl.DataFrame, records: Spool[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """The records whose `time` lies in an op with their ids, each with that op's `row`."""
         first, last = int(ints(ops["start"]).min()), int(ints(ops["time"]).max())
         for start, stop in stretches([records], self._decoded.budget.part_rows):

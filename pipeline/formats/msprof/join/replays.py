@@ -1,10 +1,11 @@
 """Replays of ACL graphs as steps. Nothing marks them, but each runs its launches once, in order."""
 
+import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import ints, take
+from pipeline.columnar.arrays import Arrays
+from pipeline.columnar.keys import take
 from pipeline.diagnostics import Finding, Findings
-from pipeline.formats.msprof.join.launches import Columns
 
 PARTIAL_REPLAYS = Finding(
     "partial_replays", "info", "Replays of an ACL graph that lack some of their ops are not steps"
@@ -16,30 +17,27 @@ _EXTENT = pl.col("start_ns").min(), pl.col("end_ns").max(), pl.col("op_count").s
 
 
 class Replays:
-    def __init__(self, kinds: pl.DataFrame, launches: Columns, is_damaged: bool) -> None:
+    def __init__(self, kinds: pl.DataFrame, launches: Arrays, is_damaged: bool) -> None:
         self._kinds, self._launches, self._is_damaged = kinds, launches, is_damaged
         self._seen: list[pl.DataFrame] = []
         self._passes: list[pl.DataFrame] = []
 
-    def add(self, ops: pl.DataFrame) -> None:
-        kind = ints(ops["kind"])
-        is_in_graph = take(self._kinds["is_aclgraph"], kind, False)
-        if is_in_graph.any():
-            ops = ops.select(
-                "stream",
-                "task",
-                "context",
-                "start_ns",
-                model_id=self._kinds["model"].gather(kind),
-                end_ns=pl.col("start_ns") + pl.col("duration_ns"),
-                first=pl.col("launch") * _CONTEXTS + pl.col("context"),
-                last=pl.col("launch") * _CONTEXTS + pl.col("context"),
-                op_count=pl.lit(1, pl.Int64),
-            )
-            ops = ops.filter(is_in_graph)
-            self._passes.append(_merge(ops.drop("task", "context")))
-            if self._is_damaged:
-                self._seen.append(ops.select(*_TASK, "context").unique())
+    def add(self, ops: Arrays) -> None:
+        is_aclgraph = self._kinds["is_aclgraph"].to_numpy()
+        if not is_aclgraph.any() or not len(ops := ops.filter(is_aclgraph.take(ops["kind"]))):
+            return
+        order = ops["launch"] * _CONTEXTS + ops["context"]
+        pieces = ops.select(
+            *("stream", "task", "context", "start_ns"),
+            model_id=take(self._kinds["model"], ops["kind"]),
+            end_ns=ops["start_ns"] + ops["duration_ns"],
+            first=order,
+            last=order,
+            op_count=np.ones_like(order),
+        ).frame()
+        self._passes.append(_merge(pieces.drop("task", "context")))
+        if self._is_damaged:
+            self._seen.append(pieces.select(*_TASK, "context").unique())
 
     def steps(self, findings: Findings) -> pl.DataFrame:
         if not self._passes:
@@ -77,7 +75,7 @@ class Replays:
     def _sizes(self) -> pl.DataFrame:
         """The ops of each graph, with those lost from every replay. Most replays may lack some."""
         seen = pl.concat(self._seen).unique()
-        launches = pl.DataFrame({name: self._launches[name] for name in ("stream", "task")})
+        launches = self._launches.select("stream", "task").frame()
         kinds = self._kinds.select("is_aclgraph", "is_op", model_id="model")[self._launches["kind"]]
         launched = launches.hstack(kinds).filter("is_aclgraph", "is_op").select(_TASK).unique()
         # Chips with wide ids log no stream, so there the task alone is the key.

@@ -63,10 +63,10 @@ def stamp_rows(marks: list[pl.DataFrame], context: Context) -> pl.DataFrame | No
         thread_id="thread",
         kind=spell(
             stamps["event"], lambda each: dict(enumerate(records.KINDS)).get(each, str(each))
-        ),
+        ).enum(),
         is_range=col("event").is_in([records.PUSH_POP, records.START_END]),
         message=_as_text(stamps["message"]),
-        domain=spell(domain.to_series(), context.names.text),
+        domain=spell(domain.to_series(), context.names.text).enum(),
         start_ns=start_ns,
         duration_ns=clock.to_ns(stamps["end"]) - start_ns,
     )

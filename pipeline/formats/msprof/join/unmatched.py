@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import ints
+from pipeline.columnar.arrays import Arrays
+from pipeline.columnar.keys import ints, take
 from pipeline.columnar.spool import LATEST
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.msprof.chips import Chip
 from pipeline.formats.msprof.device.task_logs import NO_CONTEXT
 from pipeline.formats.msprof.join.flips import STREAM_COUNT
-from pipeline.formats.msprof.join.launches import Columns
 
 TASKS_WITHOUT_LAUNCH = Finding(
     "tasks_without_launch",
@@ -54,7 +54,7 @@ _QUEUE_DEPTH = 2048
 
 class Unmatched:
     def __init__(
-        self, launches: Columns, kinds: pl.DataFrame, chip: Chip, findings: Findings
+        self, launches: Arrays, kinds: pl.DataFrame, chip: Chip, findings: Findings
     ) -> None:
         self._launches, self._kinds, self._findings = launches, kinds, findings
         self._kernel_types = [
@@ -64,38 +64,37 @@ class Unmatched:
         self._is_launched_on = np.zeros(STREAM_COUNT, np.bool_)
         self._is_launched_on[0 if chip.has_wide_ids else launches["stream"]] = True
         self._first_matched_end = np.full(STREAM_COUNT, LATEST)
+        is_nameless = kinds["is_nameless"].to_numpy()
+        is_on_ai_core = kinds["is_on_ai_core"].to_numpy()
+        self._faulty_kinds = {
+            KERNELS_WITHOUT_NAME: is_nameless & is_on_ai_core,
+            HELPER_TASKS: is_nameless & ~is_on_ai_core,
+            OPS_WITHOUT_DESCRIPTION: kinds["lacks_description"].to_numpy(),
+        }
 
-    def add(self, tasks: pl.DataFrame) -> None:
-        launch, stream, end = (ints(tasks[name]) for name in ("launch", "stream", "end"))
+    def add(self, tasks: Arrays) -> None:
+        launch, stream, end = tasks["launch"], tasks["stream"], tasks["end"]
         self._has_run[launch] = True
-        np.minimum.at(self._first_matched_end, stream, np.where(launch >= 0, end, LATEST))
-        is_whole = tasks["context"].to_numpy() == NO_CONTEXT
+        np.minimum.at(self._first_matched_end, ints(stream), np.where(launch >= 0, end, LATEST))
+        is_whole = tasks["context"] == NO_CONTEXT
         (lone,) = np.nonzero((launch < 0) & is_whole)
         was_queued = self._is_launched_on[stream[lone]] & (
             end[lone] < self._first_matched_end[stream[lone]]
         )
-        is_lost = ~was_queued & np.isin(tasks["device_type"].to_numpy()[lone], self._kernel_types)
+        is_lost = ~was_queued & np.isin(tasks["device_type"][lone], self._kernel_types)
         self._findings.add(TASKS_WITHOUT_LAUNCH, (~is_lost).sum())
         self._findings.add(KERNELS_WITHOUT_NAME, is_lost.sum())
-
-        runs = np.bincount(ints(tasks["kind"])[is_whole] + 1, minlength=len(self._kinds) + 1)[1:]
-        is_nameless = (self._kinds["is_kernel"] & self._kinds["name"].is_null()).to_numpy()
-        is_on_ai_core = (
-            self._kinds["host_type"].str.contains("^KERNEL_(AICORE|AIVEC|MIX)").to_numpy()
-        )
-        self._findings.add(KERNELS_WITHOUT_NAME, runs[is_nameless & is_on_ai_core].sum())
-        self._findings.add(HELPER_TASKS, runs[is_nameless & ~is_on_ai_core].sum())
-        self._findings.add(
-            OPS_WITHOUT_DESCRIPTION, runs[self._kinds["lacks_description"].to_numpy()].sum()
-        )
+        for finding, applies in self._faulty_kinds.items():
+            if applies.any():
+                self._findings.add(finding, (take(applies, tasks["kind"], False) & is_whole).sum())
 
     def finish(self) -> None:
         has_run = self._has_run[:-1]
         (idle,) = np.nonzero(~has_run)
         if not len(idle):
             return
-        is_eager_op = (self._kinds["operator"] >= 0) & ~self._kinds["is_replayed"]
-        missing = idle[is_eager_op.to_numpy()[self._launches["kind"][idle]]]
+        is_eager_op = (ints(self._kinds["operator"]) >= 0) & ~self._kinds["is_replayed"].to_numpy()
+        missing = idle[is_eager_op[self._launches["kind"][idle]]]
         first, last = has_run.argmax(), len(has_run) - 1 - has_run[::-1].argmax()
         lost = (
             len(missing)
