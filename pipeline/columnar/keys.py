@@ -149,8 +149,13 @@ def distinct_values(values: NDArray[Any]) -> NDArray[Any]:
 
 def factorized(column: Column) -> tuple[NDArray[Any], Ints]:
     """The distinct values of a column without nulls, in order, and each row's place among them."""
-    distinct = distinct_values(plain(column))
-    return distinct, distinct.searchsorted(plain(column))
+    values = plain(column)
+    if len(values) > _FEW_KEYS and values.min() >= 0 and (highest := values.max()) < len(values):
+        is_met = np.zeros(int(highest) + 1, np.bool_)
+        is_met[values] = True
+        return np.flatnonzero(is_met).astype(values.dtype), (is_met.cumsum() - 1).take(values)
+    distinct = distinct_values(values)
+    return distinct, distinct.searchsorted(values)
 
 
 def running_count(flags: Bools) -> NDArray[np.int32]:

@@ -7,7 +7,16 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Frame
-from pipeline.columnar.keys import Bools, Ints, is_sorted, pack, stable_order, starts_run
+from pipeline.columnar.keys import (
+    Bools,
+    Ints,
+    ints,
+    is_sorted,
+    pack,
+    plain,
+    stable_order,
+    starts_run,
+)
 
 Edges = TypeVar("Edges")
 
@@ -31,11 +40,14 @@ def pair_rows(edges: Frame, by: Sequence[str]) -> Pairs[Ints]:
     `edges` has `time` and `is_end`. In "start, start, end" the first start is an orphan, so a lost
     record never makes one long interval out of two.
     """
-    is_end = np.asarray(edges["is_end"])
-    (key,), (moment,) = pack([edges[name] for name in by]), pack([edges["time"], is_end])
-    if is_sorted(moment):
+    (key,), time, is_end = (
+        pack([edges[name] for name in by]),
+        ints(edges["time"]),
+        plain(edges["is_end"]),
+    )
+    if is_sorted(time) and not ((time[1:] == time[:-1]) & (is_end[1:] < is_end[:-1])).any():
         return _pair_in_order(key, is_end)
-    row = stable_order(moment)
+    row = stable_order(*pack([time, is_end]))
     return Pairs(*map(row.take, _pair_in_order(key.take(row), is_end.take(row))))
 
 

@@ -18,16 +18,14 @@ from pipeline.columnar.values import (
     columns_of,
     row_count,
 )
-from pipeline.schema import TABLES, Column
+from pipeline.schema import TABLES
 from pipeline.schema.table import CAPTURE_ID
 from pipeline.store.arrow import as_arrow, nulls
 from pipeline.store.manifest import Row
 
-_RISING = (
-    "start_ns", "launch_ns", "device_end_ns",
-    "call_id", "op_id", "task_id", "stamp_id", "parent_id",
-)  # fmt: skip
-"""Columns with these endings grow from row to row, so their differences are small."""
+_STEADY = ("device_id", "model_id", "stream_id", "thread_id")
+"""Columns with these endings seldom change from row to row."""
+_PAGE_ROWS = 1 << 17
 _ROWS_WORTH_A_THREAD = 20_000
 
 
@@ -88,30 +86,39 @@ class PartWriter:
             each.name: as_arrow(rows.get(each.name), each.type, count) or null_column(each.type)
             for each in columns
         }
-        encodings = {each.name: how for each in columns if (how := _encoding(each))}
         # A column that is declared to have no nulls is written a third faster.
         fields = [pa.field(key, each.type, each.null_count > 0) for key, each in arrays.items()]
         buffer = pa.BufferOutputStream()
         pq.write_table(
             pa.Table.from_arrays(list(arrays.values()), schema=pa.schema(fields)),
             buffer,
-            compression="zstd",
-            compression_level=1,
             use_dictionary=[
                 key for key, each in arrays.items() if pa.types.is_dictionary(each.type)
             ],
-            column_encoding=encodings,
+            **_packing(table, is_large=count >= _ROWS_WORTH_A_THREAD),
             write_statistics=["start_ns"],
             store_schema=False,
             write_batch_size=1 << 14,
+            max_rows_per_page=_PAGE_ROWS,
         )
         content = buffer.getvalue()
         (self._folder / name).write_bytes(content)
         self.files[name] = content.size, xxhash.xxh3_128_hexdigest(content)
 
 
-def _encoding(column: Column) -> str | None:
-    """How a column is encoded, or None where the writer knows best."""
-    if column.type in ("VARCHAR", "BOOLEAN"):
-        return None
-    return "DELTA_BINARY_PACKED" if column.name.endswith(_RISING) else "BYTE_STREAM_SPLIT"
+@cache
+def _packing(table: str, is_large: bool) -> dict[str, object]:
+    """Times are most of a store's bytes, so only they are worth the slower compression."""
+    columns = TABLES[table].stored_columns
+    times = [each.name for each in columns if is_large and each.name.endswith("_ns")]
+    return {
+        "compression": {each.name: "zstd" if each.name in times else "lz4" for each in columns},
+        "compression_level": dict.fromkeys(times, 1),
+        "column_encoding": {
+            each.name: "PLAIN"
+            if each.type == "BOOLEAN" or each.name.endswith(_STEADY)
+            else "BYTE_STREAM_SPLIT"
+            for each in columns
+            if each.type != "VARCHAR"
+        },
+    }

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.keys import Bools, Ints, running_count
+from pipeline.columnar.prefetch import prefetched
 from pipeline.diagnostics import Finding
 from pipeline.formats.layout import Records, layout
 from pipeline.formats.msprof.device.ids import unpack_ids
@@ -131,14 +132,15 @@ def read_task_logs(
     for kind in log.kinds:
         previous: tuple[int, int] | None = None
         breaks = 0
-        for block in folder.blocks(kind, log.record, MAGIC):
+        for block in prefetched(folder.blocks(kind, log.record, MAGIC)):
             if not len(block.records):
                 continue
             head, time = block.records["head"].copy(), block.records["time"].copy()
             sequence = (head >> log.sequence_shift & 15).astype(np.int8)
             previous = previous or (int(sequence[0]) - 1, int(block.losses[0]))
             is_jump = np.diff(sequence, prepend=np.int8(previous[0])) & 15 != 1
-            is_jump &= np.diff(block.losses, prepend=np.int32(previous[1])) == 0
+            if is_jump.any():
+                is_jump &= np.diff(block.losses, prepend=np.int32(previous[1])) == 0
             previous = int(sequence[-1]), int(block.losses[-1])
             folder.report(LOST_DEVICE_RECORDS, np.count_nonzero(is_jump), kind)
 
