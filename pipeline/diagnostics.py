@@ -6,14 +6,13 @@ Each `Finding` is declared beside the code that counts it.
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from threading import Lock
-from typing import Literal, SupportsInt
+from typing import Literal, NamedTuple, SupportsInt
 
 Severity = Literal["info", "warning", "error"]
 MOST_DETAILS_SHOWN = 12
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """A kind of finding. A warning means lost or doubtful data; healthy captures have only info."""
 
     code: str

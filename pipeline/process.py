@@ -4,6 +4,9 @@ import atexit
 import ctypes
 import gc
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # No linear algebra is done, and its idle threads spin.
@@ -22,9 +25,31 @@ def tune_process() -> None:
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 
+    # A thread that is back from NumPy, DuckDB or a file should not wait 5 ms for its turn.
+    sys.setswitchinterval(0.0002)
+
     # Fresh pages cost a fifth of an ingest. With one heap, a thread reuses what another freed.
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         for option, setting in _MALLOC_OPTIONS.items():
             mallopt(option, setting)
+
+
+@contextmanager
+def quick_exit() -> Iterator[None]:
+    """After a SystemExit and the libraries' exit handlers, skip taking every module apart."""
+    codes: list[int] = []
+
+    @atexit.register  # Handlers run in reverse, so this one comes after any that follow.
+    def leave() -> None:
+        if codes:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(codes[0])
+
+    try:
+        yield
+    except SystemExit as stop:
+        codes += [stop.code] if isinstance(stop.code, int) else []
+        raise

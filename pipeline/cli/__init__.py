@@ -10,7 +10,7 @@ from pipeline.cli import accept, check, compare, demo, export, ingest, prune, re
 from pipeline.errors import PipelineError
 from pipeline.messages import log
 from pipeline.output.cells import inert
-from pipeline.process import tune_process
+from pipeline.process import quick_exit, tune_process
 
 app = typer.Typer(
     help="Raw Ascend NPU profiles in, per-model and per-step timing out.",
@@ -45,6 +45,11 @@ def main() -> None:
     tune_process()
     log.addHandler(_ToStderr())
     log.setLevel(logging.INFO)
+    with quick_exit():
+        _run()
+
+
+def _run() -> None:
     try:
         app()
     except PipelineError as error:

@@ -20,7 +20,11 @@ def exclusive_pieces(start: Ints, end: Ints) -> Pieces:
     own_start = start.copy()
     np.maximum(start[1:], np.maximum.accumulate(end)[:-1], out=own_start[1:])
     (row,) = np.nonzero(end > own_start)
-    return Pieces(row, own_start[row], end[row])
+    return (
+        Pieces(row, own_start, end)
+        if len(row) == len(end)
+        else Pieces(row, own_start[row], end[row])
+    )
 
 
 def gaps_between(pieces: Pieces, start: int, end: int) -> Pieces:
@@ -35,9 +39,14 @@ def intersect(start: Ints, end: Ints, pieces: Pieces) -> tuple[Ints, Pieces]:
     first = np.searchsorted(pieces.end, start, "right")
     stop = np.searchsorted(pieces.start, end, "left")
     interval, piece = expand_ranges(first, stop)
-    cut_start = np.maximum(pieces.start[piece], start[interval])
-    cut_end = np.minimum(pieces.end[piece], end[interval])
-    return interval, Pieces(pieces.row[piece], cut_start, cut_end)
+    cut = Pieces(*(column.take(piece) for column in pieces))
+    # Only an interval's first and last piece can reach out of it.
+    (met,) = np.nonzero(stop > first)
+    counts = (stop - first)[met]
+    head, tail = counts.cumsum() - counts, counts.cumsum() - 1
+    cut.start[head] = np.maximum(cut.start[head], start[met])
+    cut.end[tail] = np.minimum(cut.end[tail], end[met])
+    return interval, cut
 
 
 def covered_time(start: Ints, end: Ints, pieces: Pieces) -> Ints:
@@ -59,12 +68,14 @@ def expand_ranges(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
     """Each `range(first[i], stop[i])` spelled out, as pairs of i and a member."""
     counts = np.maximum(stop - first, 0)
     owner = np.repeat(np.arange(len(counts)), counts)
-    member = np.arange(len(owner)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+    member = np.repeat(first - (np.cumsum(counts) - counts), counts)
+    member += np.arange(len(owner))
     return owner, member
 
 
 def sum_between(values: Ints, first: Ints, stop: Ints) -> Ints:
     """The sum of `values[first[i]:stop[i]]` for each i."""
-    running = np.append(0, np.cumsum(values))
+    running = np.zeros(len(values) + 1, np.int64)
+    np.cumsum(values, out=running[1:])
     total: Ints = running[np.maximum(stop, first)] - running[first]
     return total

@@ -99,11 +99,14 @@ class Spool(Generic[Frame]):
 
 
 def stretches(spools: Iterable[Spool[Any]], rows: int) -> list[tuple[int, int]]:
-    """Cut all of time into stretches in each of which the spools hold about `rows` rows."""
+    """Cut all of time into stretches in each of which the spools hold about `rows` rows.
+
+    The first is shorter, so that the threads that wait for it get work sooner.
+    """
     samples = [times for spool in spools for times in spool.sampled_times]
     if not samples:
         return []
     times = np.sort(np.concatenate(samples))
     stride = max(1, rows // _SAMPLE_STRIDE)
-    cuts = sorted(set(times[stride::stride].tolist()))
+    cuts = sorted(set(times[stride // 4 + 1 :: stride].tolist()))
     return list(pairwise([EARLIEST, *cuts, LATEST]))

@@ -1,7 +1,6 @@
 """Where the time of each step went: compute, communication and idle, and to which ops."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +31,7 @@ class Costs(NamedTuple):
     values: dict[str, Ints]
 
 
-@dataclass(frozen=True)
-class _Activity:
+class _Activity(NamedTuple):
     """The ops of a window, and the disjoint stretches of time that each of them owns."""
 
     operator: Ints

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,7 @@ _ROWS_PER_OP = 2
 """An op in a window takes about as much memory as this many raw records in a part."""
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     start: int
     stop: int
     ops: Arrays

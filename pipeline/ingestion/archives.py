@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, NamedTuple, cast
 
 from pipeline.errors import PipelineError
 from pipeline.formats.msprof.directory import EXPORT_FOLDERS
@@ -62,8 +62,7 @@ class Allowance:
             )
 
 
-@dataclass(frozen=True)
-class _Member:
+class _Member(NamedTuple):
     name: str
     is_folder: bool
     modified: float

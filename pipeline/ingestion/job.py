@@ -4,7 +4,7 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pipeline.budget import MARKER_WEIGHT, MB, Budget, least_memory
 from pipeline.errors import PipelineError
@@ -17,8 +17,7 @@ from pipeline.store.staging import publish, revise, workspace
 Status = Literal["stored", "replaced", "unchanged", "refiled", "failed"]
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     path: str
     status: Status
     manifest: Manifest | None = None

@@ -4,9 +4,8 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, NamedTuple
 from uuid import uuid4
 
 from pipeline.errors import PipelineError, UsageError
@@ -19,8 +18,7 @@ STDOUT = "-"
 _SUFFIXES = {".md": "markdown", ".htm": "html"} | {f".{each}": each for each in (*FORMATS, "html")}
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(NamedTuple):
     format: str
     output: Path | None
     """None if the rows are only returned, as when the Python API is given no `output`."""

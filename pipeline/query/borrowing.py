@@ -12,7 +12,6 @@ from pipeline.schema import Table
 from pipeline.store.manifest import Manifest
 
 if TYPE_CHECKING:
-    import duckdb
     import polars as pl
 
     from pipeline.query.session import Session
@@ -60,15 +59,17 @@ class Borrowing:
         self._lenders = [each for each in lenders if each.capture["kind"] == "log"]
         self._open_session = open_session
 
-    def applied(self, table: Table, source: str, connection: "duckdb.DuckDBPyConnection") -> str:
+    def applied(
+        self, table: Table, source: str, register: Callable[[str, "pl.DataFrame"], None]
+    ) -> str:
         """`source`, which gives the stored rows of a table, with the borrowed names in place."""
         if table.name in HASHED_COLUMNS and self._texts is not None:
-            connection.register("borrowed_texts", self._texts)
+            register("borrowed_texts", self._texts)
             columns = ", ".join(map(_BORROWED_TEXT.format, HASHED_COLUMNS[table.name]))
             source = f"(SELECT * REPLACE ({columns}) FROM (FROM {source}) AS own)"
         if table.name in RENAMED_TABLES and table.name in self._renamed:
             rows, given = self._renamed[table.name], f"renamed_{table.name}"
-            connection.register(given, rows)
+            register(given, rows)
             columns = ", ".join(
                 f"{each.name}::{each.type} AS {each.name}"
                 for each in table.stored_columns

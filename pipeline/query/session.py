@@ -4,6 +4,8 @@ import glob
 import json
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
@@ -46,6 +48,17 @@ def _pattern(path: str) -> str:
     return path if "\\" in path else glob.escape(path)
 
 
+def _connect() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": f"{tempfile.gettempdir()}/pipeline-{uuid4().hex}",
+        }
+    )
+
+
 class Session:
     def __init__(
         self,
@@ -61,45 +74,49 @@ class Session:
         self._borrowing = Borrowing(captures, lenders, lambda each: Session(each, lenders=()))
         self.captures = captures
         self._made: set[str] = set()
-        self.connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                "temp_directory": f"{tempfile.gettempdir()}/pipeline-{uuid4().hex}",
-            }
-        )
-        self.connection.execute("SET enable_progress_bar = false; CREATE SCHEMA manifests")
-        self.set_variables(variables)
+        self._connection: duckdb.DuckDBPyConnection | None = None
+        self._unset = dict(variables)
+        self._unsent = ["SET enable_progress_bar = false", "CREATE SCHEMA manifests"]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.connection.close()
+        if self._connection:
+            self._connection.close()
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """The views are sent in one call, during which another thread can have the interpreter."""
+        self._connection = self._connection or _connect()
+        while self._unset:
+            name, value = self._unset.popitem()
+            self._connection.execute(f"SET VARIABLE {name} = ?", [value])
+        statements, self._unsent = self._unsent, []
+        if statements:
+            self._connection.execute("\n;\n".join(statements))
+        return self._connection
 
     def set_variables(self, variables: Mapping[str, object]) -> None:
-        for name, value in variables.items():
-            self.connection.execute(f"SET VARIABLE {name} = ?", [value])
+        self._unset |= variables
 
     def relation(self, query: str) -> duckdb.DuckDBPyRelation | None:
         """The result of the last statement, not yet fetched; None if it gives no rows."""
-        words = names_in(query)
-        for name in with_dependencies(words):
-            if name in TABLES and name not in self._made:
-                self._verify(name)
-            self._make(name)
-        if any(word.startswith(_CATALOG_WORDS) for word in words):
-            self._make_catalog()
+        self._make_views(query)
         return self.connection.sql(query)
 
     def rows(self, query: str) -> "pl.DataFrame":
+        self._make_views(query)
+        # Importing Polars takes as long as most queries do, so DuckDB works meanwhile.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(import_module, "polars")
+            relation = self.connection.sql(query)
+            result = None if relation is None else relation.materialize()
         import polars as pl
 
-        relation = self.relation(query)
-        if relation is None:
+        if result is None:
             return pl.DataFrame()
-        rows = pl.DataFrame(relation.materialize())
+        rows = pl.DataFrame(result)
         # DuckDB sums to 128 bits, which would reach users as decimals.
         wide = (rows[:, i] for i, type_ in enumerate(relation.types) if str(type_) == "HUGEINT")
         narrowed = ((each, each.cast(pl.Int64, strict=False)) for each in wide)
@@ -109,7 +126,7 @@ class Session:
 
     def replace(self, table: str, rows: "pl.DataFrame") -> None:
         """Show `rows` in place of a stored table. Columns that they lack are NULL."""
-        self.connection.register(f"given_{table}", rows)
+        self._register(f"given_{table}", rows)
         given = ", ".join(
             f"{each.name if each.name in rows.columns else 'NULL'}::{each.type} AS {each.name}"
             for each in TABLES[table].stored_columns
@@ -117,18 +134,30 @@ class Session:
         self._create_view(TABLES[table], f"(SELECT {given} FROM given_{table})")
         self._made.add(table)
 
+    def _make_views(self, query: str) -> None:
+        words = names_in(query)
+        for name in with_dependencies(words):
+            if name in TABLES and name not in self._made:
+                self._verify(name)
+            self._make(name)
+        if any(word.startswith(_CATALOG_WORDS) for word in words):
+            self._make_catalog()
+
+    def _register(self, name: str, rows: "pl.DataFrame") -> None:
+        self.connection.register(name, rows)
+
     def _make(self, name: str) -> None:
         if name in self._made:
             return
         if table := TABLES.get(name):
             stored = self._stored_rows(table)
-            self._create_view(table, self._borrowing.applied(table, stored, self.connection))
+            self._create_view(table, self._borrowing.applied(table, stored, self._register))
         elif computed := COMPUTED.get(name):
             self._load_json(name, computed.columns, computed.rows(self.captures))
         elif file := sql_files().get(name):
-            self.connection.execute(f"CREATE VIEW {name} AS {file.text}")
+            self._unsent.append(f"CREATE VIEW {name} AS {file.text}")
         elif macro := macro_files().get(name):
-            self.connection.execute(macro.text)
+            self._unsent.append(macro.text)
         self._made.add(name)
 
     def _make_catalog(self) -> None:
@@ -141,7 +170,7 @@ class Session:
             for row in column_docs()
             if row["column_name"] != "*"
         )
-        self.connection.execute("".join(comments))
+        self._unsent.append("".join(comments))
 
     def _verify(self, table: str) -> None:
         """A flipped bit in a Parquet page seldom gives an error, but a wrong number."""
@@ -152,7 +181,7 @@ class Session:
 
     def _create_view(self, table: Table, source: str) -> None:
         columns = ", ".join(f"{each.formula or each.name} AS {each.name}" for each in table.columns)
-        self.connection.execute(
+        self._unsent.append(
             f"CREATE OR REPLACE VIEW {table.name} AS SELECT {columns} FROM {source}"
         )
 
@@ -180,4 +209,4 @@ class Session:
         """JSON gets rows into DuckDB without the cost of importing Arrow."""
         structure = literal(json.dumps([{each.name: each.type for each in columns}]))
         parsed = f"from_json({literal(json.dumps(list(rows)))}, {structure})"
-        self.connection.execute(f"CREATE TABLE {name} AS SELECT unnest({parsed}, max_depth := 2)")
+        self._unsent.append(f"CREATE TABLE {name} AS SELECT unnest({parsed}, max_depth := 2)")

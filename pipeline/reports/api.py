@@ -1,8 +1,6 @@
 """`pipeline report`."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from pipeline.errors import UsageError
@@ -74,11 +72,7 @@ def report(
 
 
 def _rows(session: Session, report: SqlFile, top: int | None) -> "pl.DataFrame":
-    # Importing Polars takes as long as most reports do, so DuckDB works meanwhile.
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(import_module, "polars")
-        session.relation(f"CREATE TABLE answer AS FROM {report.view}")
-    rows = session.rows("FROM answer")
+    rows = session.rows(report.text)
     if top is None or top >= len(rows) or report.name == OVERVIEW:
         return rows
     # The runs of a workload come oldest first, and the latest matter most.

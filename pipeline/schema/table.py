@@ -1,13 +1,11 @@
 """How a table is declared."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 SqlType = Literal["BIGINT", "INTEGER", "UBIGINT", "FLOAT", "DOUBLE", "BOOLEAN", "VARCHAR"]
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     name: str
     type: SqlType
     meaning: str
@@ -29,8 +27,7 @@ INTERVAL = (
 )
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     name: str
     grain: str
     """What one row stands for."""

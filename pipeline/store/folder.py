@@ -5,8 +5,8 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pipeline.errors import PipelineError
 from pipeline.store.manifest import (
@@ -28,8 +28,7 @@ def real_path(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
 
 
-@dataclass(frozen=True)
-class Store:
+class Store(NamedTuple):
     root: Path
 
     @staticmethod

@@ -1,6 +1,6 @@
 """The passes among a device's ops, with the evidence for them or against any."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,7 @@ _NO_EDGES = np.empty(0, np.int64)
 _NO_REPETITION = "No stretch of ops repeats more closely than chance would have it."
 
 
-@dataclass(frozen=True)
-class Passes:
+class Passes(NamedTuple):
     evidence: str
     """One plain sentence: why these are passes, or why there are none."""
     edges: Ints

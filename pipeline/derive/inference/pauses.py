@@ -1,6 +1,6 @@
 """The longest idle gap of each cycle. If it keeps its place, the host is between passes there."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ _BACK_TO_BACK_NS = 1_000
 _CLEAR_LEAD = 2.5
 
 
-@dataclass(frozen=True)
-class Pause:
+class Pause(NamedTuple):
     phase: int
     """The op that follows it in the usual cycle."""
     idle_ns: int

@@ -1,6 +1,6 @@
 """What every part of the msprof reader needs to hand."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pipeline.decoded import Decoded
 from pipeline.formats.msprof.host.dictionaries import Dictionaries
@@ -8,8 +8,7 @@ from pipeline.formats.msprof.host.header import HostFiles
 from pipeline.formats.msprof.metadata import Metadata
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     metadata: Metadata
     host: HostFiles
     names: Dictionaries

@@ -4,8 +4,8 @@ They also hold host names, addresses and command lines. Only the values named he
 """
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pipeline.clock import NS_PER_SECOND, Clock
 from pipeline.diagnostics import Finding, Findings
@@ -37,8 +37,7 @@ _LONGEST_CAPTURE_NS = 30 * 86_400 * NS_PER_SECOND
 _EARLY_DEVICE_RECORDS_NS = 60 * NS_PER_SECOND
 
 
-@dataclass(frozen=True)
-class Device:
+class Device(NamedTuple):
     id: int
     folder: Path
     clock: Clock
@@ -49,8 +48,7 @@ class Device:
     sample: Settings
 
 
-@dataclass(frozen=True)
-class Metadata:
+class Metadata(NamedTuple):
     platform: int
     chip: Chip
     has_unique_ids: bool

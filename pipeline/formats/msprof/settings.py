@@ -2,18 +2,16 @@
 
 import json
 import re
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pipeline.errors import PipelineError
 
 COPY_AGAIN = "Copy the capture again, or collect it anew."
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """One metadata file. A value that is needed but absent is an error that names the file."""
 
     path: Path

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import SupportsInt
+from typing import NamedTuple, SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.columnar.prefetch import prefetched
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.layout import Records
 from pipeline.formats.msprof.framing import Framer
@@ -54,8 +54,7 @@ READ_BYTES = 4 << 20
 _SLICE = re.compile(r"(?P<stream>(?:(?:un)?aging\.)?(?P<kind>.+?)(?:\.\d+)?)\.slice_(?P<n>\d{1,9})")
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """Sound records that follow each other in one stream."""
 
     records: Records
@@ -64,8 +63,7 @@ class Block:
     is_unaging: bool
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """Slices with no bytes missing between them."""
 
     files: list[Path]
@@ -133,7 +131,9 @@ class DataFolder:
         losses = 0
         for run in self.runs(kind):
             framer, fill = Framer(record, magic, losses), _Concatenation(run.files).fill
-            for records, lost_before in framer.frame(fill, min(run.size + 1, READ_BYTES)):
+            size = run.size
+            framed = framer.frame(fill, min(size + 1, READ_BYTES))
+            for records, lost_before in prefetched(framed) if size > READ_BYTES else framed:
                 yield Block(records, lost_before, run.is_unaging)
             losses = framer.losses + 1
             self.report(DAMAGED_RECORDS, framer.skipped_records, kind)

@@ -1,6 +1,6 @@
 """lpmFreqConv.data and lpmInfoConv.data: when the AI cores changed their clock."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,7 @@ _FREQUENCY = 0
 FASTEST_MHZ = 9000
 
 
-@dataclass(frozen=True)
-class CoreClock:
+class CoreClock(NamedTuple):
     change_ticks: Ints
     mhz: NDArray[np.float64]
     """The nominal rate, and then the rate from each change on; NaN where it is not known."""

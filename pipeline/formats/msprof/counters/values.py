@@ -1,7 +1,7 @@
 """Raw counts made into the columns of `counters`, for one kind of core."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
@@ -26,8 +26,7 @@ def listed_events(text: str) -> list[int | None]:
     return [int(each[1], 16) if each else None for each in numbers]
 
 
-@dataclass(frozen=True)
-class CoreSetup:
+class CoreSetup(NamedTuple):
     """What one kind of core was told to count."""
 
     core: Core

@@ -1,6 +1,6 @@
 """l2_cache.data: what each task asked of the L2 cache."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,8 +20,7 @@ KIND = "l2_cache.data"
 L2_RECORD = layout(72, stream=(2, "<u2"), task=(4, "<u2"), counters=(8, ("<u8", 8)))
 
 
-@dataclass(frozen=True)
-class _Events:
+class _Events(NamedTuple):
     requests: tuple[int, ...]
     hits: tuple[int, ...]
     victims: tuple[int, ...]
@@ -42,7 +41,7 @@ def write_l2_cache(ops: OpKeys, track: SchedulerTrack, context: Context) -> None
     listed = listed_events(track.device.sample.text("l2CacheTaskProfilingEvents"))[:8]
     places = {
         name: [listed.index(event) for event in needed]
-        for name, needed in vars(events).items()
+        for name, needed in events._asdict().items()
         if needed and set(needed) <= set(listed)
     }
     spool: Spool[pl.DataFrame] = decoded.spool()

@@ -1,7 +1,6 @@
 """ts_track.data: the task scheduler's step marks, flips, task states and block counts."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,8 +61,7 @@ OTHER_SCHEDULER_RECORDS = Finding(
 )
 
 
-@dataclass(frozen=True)
-class SchedulerTrack:
+class SchedulerTrack(NamedTuple):
     """The records of a ts_track.data, not yet told apart. They are few, except on the 310."""
 
     folder: DataFolder

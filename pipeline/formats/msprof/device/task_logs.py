@@ -1,15 +1,13 @@
 """stars_soc.data and hwts.data: the records of tasks starting and ending."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.keys import Bools, Ints, running_count
-from pipeline.columnar.prefetch import prefetched
 from pipeline.diagnostics import Finding
 from pipeline.formats.layout import Records, layout
 from pipeline.formats.msprof.device.ids import unpack_ids
@@ -73,8 +71,7 @@ OTHER_DEVICE_RECORDS = Finding(
 Columns = dict[str, NDArray[Any]]
 
 
-@dataclass(frozen=True)
-class LogFormat:
+class LogFormat(NamedTuple):
     kinds: tuple[str, ...]
     record: np.dtype[np.void]
     function_mask: int
@@ -132,7 +129,7 @@ def read_task_logs(
     for kind in log.kinds:
         previous: tuple[int, int] | None = None
         breaks = 0
-        for block in prefetched(folder.blocks(kind, log.record, MAGIC)):
+        for block in folder.blocks(kind, log.record, MAGIC):
             if not len(block.records):
                 continue
             head, time = block.records["head"].copy(), block.records["time"].copy()

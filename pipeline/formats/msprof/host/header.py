@@ -1,8 +1,7 @@
 """The header that all host records share, and the reading of a kind of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,8 +33,7 @@ def host_layout(size: int, /, **payload: tuple[int, Any]) -> np.dtype[np.void]:
     )
 
 
-@dataclass(frozen=True)
-class HostFiles:
+class HostFiles(NamedTuple):
     folder: DataFolder
     plausible_ticks: range
 
@@ -45,8 +43,8 @@ class HostFiles:
             is_possible = within(block.records["time"].copy(), self.plausible_ticks)
             if not is_possible.all():
                 self.folder.report(IMPOSSIBLE_TIMES, int((~is_possible).sum()), kind)
-                block = replace(
-                    block, records=block.records[is_possible], losses=block.losses[is_possible]
+                block = block._replace(
+                    records=block.records[is_possible], losses=block.losses[is_possible]
                 )
             yield block
 

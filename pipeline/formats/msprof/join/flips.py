@@ -5,7 +5,7 @@ with no need to compare clocks. That holds only if no flip is lost, so the two l
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,8 +18,7 @@ STREAM_DESTROYED = 0xFFFF
 STREAM_COUNT = 1 << 16
 
 
-@dataclass(frozen=True)
-class Flips:
+class Flips(NamedTuple):
     """One side's flips, sorted by stream and time."""
 
     stream: Ints
@@ -44,8 +43,7 @@ class Flips:
         return np.searchsorted(flip_key, key, "right")
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(NamedTuple):
     """What host or device knows of a device's streams. Times are nanoseconds on one clock."""
 
     flips: pl.DataFrame
