@@ -70,13 +70,21 @@ def _dense_ranks(arrays: list[Ints]) -> tuple[list[Ints], int]:
     return np.split(ranks, np.cumsum([len(each) for each in arrays[:-1]], dtype=int)), len(distinct)
 
 
-def stable_order(key: Ints) -> Ints:
+def narrowed(key: Ints) -> NDArray[Any]:
+    """A packed key in the smallest type that holds it, in which it sorts and gathers fastest."""
+    return (
+        key.astype(np.min_scalar_type(highest)) if (highest := key.max(initial=0)) < 2**32 else key
+    )
+
+
+def stable_order(key: NDArray[Any]) -> Ints:
     """The rows in the order of a packed key, ties in their present order."""
     row_bits = len(key).bit_length()
-    if _is_in_long_runs(key) or int(key.max()) << row_bits >= _KEY_LIMIT:
+    has_radix_sort = key.itemsize <= 2
+    if has_radix_sort or _is_in_long_runs(key) or int(key.max()) << row_bits >= _KEY_LIMIT:
         return np.argsort(key, kind="stable")
     # Sorting values is several times faster than argsort, so let the row number ride along.
-    tagged = key << row_bits
+    tagged: Ints = np.left_shift(key, row_bits, dtype=np.int64)
     tagged |= np.arange(len(key))
     tagged.sort()
     tagged &= (1 << row_bits) - 1

@@ -12,6 +12,7 @@ from pipeline.columnar.keys import (
     Ints,
     ints,
     is_sorted,
+    narrowed,
     pack,
     plain,
     stable_order,
@@ -52,6 +53,7 @@ def pair_rows(edges: Frame, by: Sequence[str]) -> Pairs[Ints]:
 
 
 def _pair_in_order(key: Ints, is_end: Bools) -> Pairs[Ints]:
+    key = narrowed(key)
     order = stable_order(key)
     is_end = is_end.take(order)
     is_last = np.roll(starts_run(key.take(order)), -1)

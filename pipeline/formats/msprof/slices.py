@@ -50,7 +50,7 @@ UNREAD_FILES = Finding(
     "Use the vendor's msprof if you need them.",
 )
 
-READ_BYTES = 4 << 20
+READ_BYTES = 8 << 20
 _SLICE = re.compile(r"(?P<stream>(?:(?:un)?aging\.)?(?P<kind>.+?)(?:\.\d+)?)\.slice_(?P<n>\d{1,9})")
 
 

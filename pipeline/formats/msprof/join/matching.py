@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import Bools, Column, Ints, ints, places, take
+from pipeline.columnar.keys import Bools, Column, Ints, ints, places, starts_run, take
 from pipeline.columnar.spool import EARLIEST, LATEST, Spool
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding
@@ -37,7 +37,7 @@ class LaunchIndex:
         self, launches: Arrays, is_replayed: Bools, context: Context, device: Device
     ) -> None:
         self.launches = launches
-        self._is_replayed = is_replayed
+        self._is_replayed = is_replayed[launches["kind"]]
         self._context, self._device = context, device
         self._count = len(launches["time"])
         self._device_flips = Flips(np.empty(0, np.int64), np.empty(0, np.int64))
@@ -58,6 +58,7 @@ class LaunchIndex:
             self._index[rows] = self._keys(host_flips, stream, task, time)
             self._index[rows] += np.arange(rows.start, rows.start + len(time))
         self._index.sort()
+        self._has_twins = not starts_run(self._index // max(self._count, 1)).all()
 
     def host_ns(self, ticks: Column) -> Ints:
         """Device ticks on the host's clock."""
@@ -73,9 +74,10 @@ class LaunchIndex:
             return np.full(len(start), NONE)
         key = self._keys(self._device_flips, stream, task, start)
         place = places(self._index, key)
-        row, next_row = (self._row_at(place + offset, key) for offset in (0, 1))
-        next_row[place + 1 >= self._count] = NONE
-        (unsure,) = np.nonzero((next_row >= 0) | self._is_doubtful.take(stream))
+        row, is_unsure = self._row_at(place, key), self._is_doubtful.take(stream)
+        if self._has_twins:
+            is_unsure |= (self._row_at(place + 1, key) >= 0) & (place + 1 < self._count)
+        (unsure,) = np.nonzero(is_unsure)
         if len(unsure):
             end = np.full(len(unsure), LATEST) if task_end is None else task_end[unsure]
             row[unsure] = self._find_by_time(key[unsure], start[unsure], end)
@@ -97,9 +99,7 @@ class LaunchIndex:
 
     def is_replayed(self, rows: Ints) -> Bools:
         """Whether each launch is part of a graph, and so runs many times."""
-        if not self._is_replayed.any():
-            return np.zeros(len(rows), np.bool_)
-        return take(self._is_replayed, take(self.launches["kind"], rows, NONE), False)
+        return take(self._is_replayed, rows, False)
 
     def _row_at(self, place: Ints, key: Ints) -> Ints:
         """The launch at each place in the index, if it has that key."""
