@@ -15,7 +15,6 @@ _ENVIRONMENT = {
     "_RJEM_MALLOC_CONF": "narenas:1",  # Polars's allocator
 }
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-_MALLOC_OPTIONS = {_M_TRIM_THRESHOLD: 128 << 20, _M_MMAP_THRESHOLD: 32 << 20, _M_ARENA_MAX: 1}
 
 
 def tune_process() -> None:
@@ -28,12 +27,23 @@ def tune_process() -> None:
     # A thread that is back from NumPy, DuckDB or a file should not wait 5 ms for its turn.
     sys.setswitchinterval(0.0002)
 
-    # Fresh pages cost a fifth of an ingest. With one heap, a thread reuses what another freed.
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    _mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+    _mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+
+
+def share_one_heap() -> None:
+    """For ingests, in which fresh pages cost most: a thread then reuses what another freed.
+
+    Queries would lose by it, since DuckDB's many small allocations queue for the heap's lock.
+    """
+    _mallopt(_M_ARENA_MAX, 1)
+
+
+def _mallopt(option: int, value: int) -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        for option, setting in _MALLOC_OPTIONS.items():
-            mallopt(option, setting)
+        mallopt(option, value)
 
 
 @contextmanager

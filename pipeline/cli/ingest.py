@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import pipeline
 from pipeline.cli import options
+from pipeline.process import share_one_heap
 
 Scheduler = Annotated[
     str | None,
@@ -45,6 +46,7 @@ def ingest(
 
     Example: pipeline ingest ./profiles --run 2027-01-04 --workload qwen
     """
+    share_one_heap()
     with progress_bar() as progress:
         pipeline.ingest(
             paths,

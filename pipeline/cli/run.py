@@ -6,6 +6,7 @@ from typer import Argument
 import pipeline
 from pipeline.cli import options
 from pipeline.cli.ingest import Scheduler, progress_bar
+from pipeline.process import share_one_heap
 
 
 def run(
@@ -21,6 +22,7 @@ def run(
 
     Example: pipeline run workflows/nightly.toml
     """
+    share_one_heap()
     with progress_bar() as progress:
         pipeline.run(
             workflow,

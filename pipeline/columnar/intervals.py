@@ -36,8 +36,7 @@ def gaps_between(pieces: Pieces, start: int, end: int) -> Pieces:
 
 def intersect(start: Ints, end: Ints, pieces: Pieces) -> tuple[Ints, Pieces]:
     """Every overlap of an interval with a piece: the interval's row, and the piece cut to it."""
-    first = np.searchsorted(pieces.end, start, "right")
-    stop = np.searchsorted(pieces.start, end, "left")
+    first, stop = _reach(start, end, pieces)
     interval, piece = expand_ranges(first, stop)
     cut = Pieces(*(column.take(piece) for column in pieces))
     # Only an interval's first and last piece can reach out of it.
@@ -51,17 +50,17 @@ def intersect(start: Ints, end: Ints, pieces: Pieces) -> tuple[Ints, Pieces]:
 
 def covered_time(start: Ints, end: Ints, pieces: Pieces) -> Ints:
     """How much of each interval the pieces cover."""
-    if not len(pieces.row):
-        return np.zeros(len(start), np.int64)
-    through = np.cumsum(pieces.end - pieces.start)
+    first, stop = _reach(start, end, pieces)
+    covered = sum_between(pieces.end - pieces.start, first, stop)
+    (met,) = np.nonzero(stop > first)
+    covered[met] -= np.maximum(start[met] - pieces.start[first[met]], 0)
+    covered[met] -= np.maximum(pieces.end[stop[met] - 1] - end[met], 0)
+    return covered
 
-    def covered_until(time: Ints) -> Ints:
-        time = np.maximum(time, pieces.start[0])
-        piece = np.searchsorted(pieces.start, time, "right") - 1
-        covered: Ints = through[piece] - np.maximum(pieces.end[piece] - time, 0)
-        return covered
 
-    return covered_until(end) - covered_until(start)
+def _reach(start: Ints, end: Ints, pieces: Pieces) -> tuple[Ints, Ints]:
+    """The range of pieces that each interval overlaps."""
+    return np.searchsorted(pieces.end, start, "right"), np.searchsorted(pieces.start, end, "left")
 
 
 def expand_ranges(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
@@ -75,7 +74,13 @@ def expand_ranges(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
 
 def sum_between(values: Ints, first: Ints, stop: Ints) -> Ints:
     """The sum of `values[first[i]:stop[i]]` for each i."""
-    running = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(values, out=running[1:])
+    is_border = np.zeros(len(values) + 1, np.bool_)
+    is_border[first] = is_border[stop] = is_border[0] = True
+    (borders,) = np.nonzero(is_border[:-1])
+    # Summing from border to border is several times faster than a running sum of every value.
+    running = np.empty(len(values) + 1, np.int64)
+    running[np.append(borders, len(values))] = np.append(
+        0, np.add.reduceat(values, borders).cumsum()
+    )
     total: Ints = running[np.maximum(stop, first)] - running[first]
     return total

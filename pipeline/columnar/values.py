@@ -34,6 +34,12 @@ class Masked:
     def take(self, rows: Ints) -> "Masked":
         return Masked(self.values.take(rows), self.is_known.take(rows))
 
+    def spread(self, rows: Ints, count: int) -> "Masked":
+        """These values at `rows` of a longer column, which is otherwise NULL."""
+        longer = Masked(np.zeros(count, self.values.dtype), np.zeros(count, np.bool_))
+        longer.values[rows], longer.is_known[rows] = self.values, self.is_known
+        return longer
+
     def series(self) -> pl.Series:
         return nullable(self.values, self.is_known)
 

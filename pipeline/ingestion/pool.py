@@ -11,7 +11,7 @@ from dataclasses import replace
 from pipeline.budget import MB, PROCESS_BYTES, least_memory
 from pipeline.ingestion.job import Job, Outcome, run_job
 from pipeline.ingestion.memory import default_memory_limit
-from pipeline.process import tune_process
+from pipeline.process import share_one_heap, tune_process
 
 _JOB_OVERHEAD_BYTES = 10 * MB
 """A capture costs about as much time as this many more bytes would."""
@@ -70,6 +70,7 @@ def _start_worker(parent_id: int) -> None:
         os._exit(1)
 
     tune_process()
+    share_one_heap()
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 

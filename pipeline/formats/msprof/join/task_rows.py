@@ -142,7 +142,11 @@ class TaskRows:
         (untyped,) = np.nonzero(~take(self._has_own_type, kind, False))
         is_subtask = tasks["context"][untyped] != NO_CONTEXT
         type_row[untyped] = is_subtask * _DEVICE_TYPE_COUNT + tasks["device_type"][untyped]
-        call_id, time = self._call_and_time(np.where(is_op, NONE, tasks["launch"]))
+        # An op has its launch in `ops`, and most tasks are ops.
+        (others,) = np.nonzero(~is_op)
+        call_id, time = (
+            each.spread(others, len(tasks)) for each in self._call_and_time(tasks["launch"][others])
+        )
         return self.common_columns(tasks) | {
             "op_id": Masked(tasks["op_id"], is_op),
             "kernel_name": self._kernel_names.take(kind),

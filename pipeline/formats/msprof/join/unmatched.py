@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import ints, take
+from pipeline.columnar.keys import ints, starts_run, take
 from pipeline.columnar.spool import LATEST
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.msprof.chips import Chip
@@ -75,7 +75,9 @@ class Unmatched:
     def add(self, tasks: Arrays) -> None:
         launch, stream, end = tasks["launch"], tasks["stream"], tasks["end"]
         self._has_run[launch] = True
-        np.minimum.at(self._first_matched_end, ints(stream), np.where(launch >= 0, end, LATEST))
+        # Tasks come in the order of their ends, so only the first of a stream's in a row counts.
+        (first,) = np.nonzero((launch >= 0) & (starts_run(stream) | starts_run(launch >= 0)))
+        np.minimum.at(self._first_matched_end, stream[first], end[first])
         is_whole = tasks["context"] == NO_CONTEXT
         (lone,) = np.nonzero((launch < 0) & is_whole)
         was_queued = self._is_launched_on[stream[lone]] & (
