@@ -94,10 +94,11 @@ def as_frame(columns: Columns) -> pl.DataFrame:
     return pl.DataFrame([_series(values, count).alias(name) for name, values in columns.items()])
 
 
-def gatherable(column: pl.Series) -> Masked | Texts:
+def gatherable(column: pl.Series) -> Array | Masked | Texts:
     """A short column in a form from which long ones are quick to take."""
-    is_text = column.dtype == pl.String or isinstance(column.dtype, pl.Enum)
-    return Texts.of(column.to_list()) if is_text else Masked.of(column)
+    if column.dtype == pl.String or isinstance(column.dtype, pl.Enum):
+        return Texts.of(column.to_list())
+    return Masked.of(column) if column.has_nulls() else column.to_numpy()
 
 
 def filled(values: Values, count: int, missing: int) -> Array:

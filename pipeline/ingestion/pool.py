@@ -1,6 +1,5 @@
 """Jobs run on this machine: in this process, or in as many workers as cores and memory allow."""
 
-import multiprocessing
 import os
 import threading
 import time
@@ -77,10 +76,13 @@ def _start_worker(parent_id: int) -> None:
 def _worker_count(jobs: list[Job], memory_limit: int) -> int:
     sizes = [job.source.size for job in jobs]
     beside_largest = sum(sizes) - max(sizes) + len(jobs) * _JOB_OVERHEAD_BYTES
-    # A daemon process may not have children.
-    if beside_largest < _WORTH_A_POOL_BYTES or multiprocessing.current_process().daemon:
+    if beside_largest < _WORTH_A_POOL_BYTES:
         return 1
+    from multiprocessing import current_process
+
     from loky import cpu_count
 
+    if current_process().daemon:  # It may not have children.
+        return 1
     affordable = (memory_limit - PROCESS_BYTES) // least_memory(max(job.held_bytes for job in jobs))
     return min(int(cpu_count()), len(jobs), affordable)

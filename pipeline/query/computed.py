@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pipeline.history.verdicts import judged_runs
 from pipeline.query.catalog import public_files
 from pipeline.schema import TABLES, Column, Table
 from pipeline.schema.table import CAPTURE_ID
@@ -32,6 +31,12 @@ def column_docs() -> Iterator[Row]:
                 "column_name": column,
                 "meaning": meaning,
             }
+
+
+def _judged_runs(captures: Sequence[Manifest]) -> Iterable[Row]:
+    from pipeline.history.verdicts import judged_runs
+
+    return judged_runs(captures)
 
 
 _ACCEPTANCES = ComputedTable(
@@ -67,7 +72,7 @@ _JUDGED_RUNS = ComputedTable(
         Column("nights", "BIGINT", "The earlier runs that the level rests on."),
         Column("baseline_run", "VARCHAR", "The one of them that is closest to the level."),
     ),
-    judged_runs,
+    _judged_runs,
 )
 
 _COLUMN_DOCS = ComputedTable(

@@ -105,6 +105,9 @@ class DataFolder:
     def is_empty(self) -> bool:
         return not self._streams
 
+    def has_unread(self) -> bool:
+        return bool(self._unread)
+
     def has_damage(self, besides: str = "") -> bool:
         return bool(self._damaged - {besides})
 

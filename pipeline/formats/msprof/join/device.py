@@ -9,7 +9,6 @@ from pipeline.columnar.spool import Spool
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.details.copies import Copies
-from pipeline.formats.msprof.details.op_details import has_op_details, write_op_details
 from pipeline.formats.msprof.device.scheduler import SchedulerTrack
 from pipeline.formats.msprof.device.task_logs import LOG_FORMATS, NO_CONTEXT, read_task_logs
 from pipeline.formats.msprof.join.api_calls import BEFORE_PROFILING
@@ -17,7 +16,6 @@ from pipeline.formats.msprof.join.collective_rows import write_collectives
 from pipeline.formats.msprof.join.executions import Damage, executions
 from pipeline.formats.msprof.join.launches import Launches
 from pipeline.formats.msprof.join.matching import LaunchIndex
-from pipeline.formats.msprof.join.op_keys import OpKeys
 from pipeline.formats.msprof.join.replays import Replays
 from pipeline.formats.msprof.join.task_rows import TaskRows
 from pipeline.formats.msprof.join.unmatched import Unmatched
@@ -75,7 +73,12 @@ def write_device(
     unmatched = Unmatched(index.launches, kinds, chip, decoded.findings)
     replays = Replays(kinds, index.launches, is_damaged)
     copies = Copies(copy_calls, kinds, index, rows, track, context)
-    keys = OpKeys(kinds, decoded, is_damaged) if has_op_details(track, context) else None
+    keys = None
+    # Most captures have no more files than these, and need not load the decoders of the others.
+    if track.folder.has_unread() or chip.task_log == "timeline":
+        from pipeline.formats.msprof.details import op_details
+
+        keys = op_details.keys_if_needed(track, kinds, is_damaged, context)
     collective_tasks = []
     for tasks in prefetched(executions(logs, index, context, device, damage)):
         unmatched.add(tasks)
@@ -101,7 +104,7 @@ def write_device(
         )
     decoded.add_steps(device.id, "aclgraph", replays.steps(decoded.findings))
     if keys:
-        write_op_details(keys, track, is_expanded, context)
+        op_details.write_op_details(keys, track, is_expanded, context)
 
 
 def _has_subtasks(logs: Spool[Arrays]) -> bool:
