@@ -163,6 +163,8 @@ def factorized(column: Column) -> tuple[NDArray[Any], Ints]:
         is_met[values] = True
         return np.flatnonzero(is_met).astype(values.dtype), (is_met.cumsum() - 1).take(values)
     distinct = distinct_values(values)
+    if len(distinct) > _FEW_KEYS:  # Searching among so many would miss the cache at every step.
+        return np.unique(values, return_inverse=True)
     return distinct, distinct.searchsorted(values)
 
 

@@ -9,6 +9,9 @@ import polars as pl
 from pipeline.columnar.arrays import Array
 from pipeline.columnar.keys import Bools, Ints, nullable, row_numbers, take
 
+_FEW_TEXTS = 3_000
+"""Python goes through so many in the time that Polars needs to get started."""
+
 
 @dataclass(frozen=True)
 class Masked:
@@ -53,10 +56,18 @@ class Texts:
 
     @staticmethod
     def of(texts: Iterable[str | None]) -> "Texts":
-        places: dict[str, int] = {}
-        codes = [-1 if each is None else places.setdefault(each, len(places)) for each in texts]
-        narrowest = np.min_scalar_type(-1 - len(places))
-        return Texts(np.array(codes, narrowest), pl.Series(list(places), dtype=pl.String))
+        """Codes count up in the order in which the texts first come."""
+        if isinstance(texts, pl.Series) and len(texts) > _FEW_TEXTS:
+            distinct = texts.cast(pl.String).drop_nulls().unique(maintain_order=True)
+            encoded = texts.cast(pl.String).cast(pl.Enum(distinct)).to_physical()
+            codes = encoded.cast(pl.Int64).fill_null(-1).to_numpy()
+        else:
+            places: dict[str, int] = {}
+            codes = np.array(
+                [-1 if each is None else places.setdefault(each, len(places)) for each in texts]
+            )
+            distinct = pl.Series(list(places), dtype=pl.String)
+        return Texts(codes.astype(np.min_scalar_type(-1 - len(distinct))), distinct)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -97,7 +108,7 @@ def as_frame(columns: Columns) -> pl.DataFrame:
 def gatherable(column: pl.Series) -> Array | Masked | Texts:
     """A short column in a form from which long ones are quick to take."""
     if column.dtype == pl.String or isinstance(column.dtype, pl.Enum):
-        return Texts.of(column.to_list())
+        return Texts.of(column)
     return Masked.of(column) if column.has_nulls() else column.to_numpy()
 
 

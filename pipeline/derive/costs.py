@@ -21,10 +21,8 @@ class StepCosts:
         """`steps` are sorted by series."""
         self._steps = steps
         self._is_communication = operators["is_communication"].to_numpy()
-        self._op_types = Texts.of(
-            name if op_type is None else op_type
-            for op_type, name in zip(operators["op_type"], operators["name"], strict=True)
-        )
+        op_type, name = (operators[each].cast(pl.String) for each in ("op_type", "name"))
+        self._op_types = Texts.of(op_type.zip_with(op_type.is_not_null(), name))
         types, self._type = factorized(*pack((self._op_types.codes, self._is_communication)))
         self._operator_of_type = first_row_of(self._type, len(types))
 

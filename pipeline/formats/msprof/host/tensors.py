@@ -11,10 +11,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pipeline.columnar.arrays import Arrays, concat
-from pipeline.columnar.keys import Bools, Ints, factorized, first_row_of, starts_run
+from pipeline.columnar.intervals import expand_ranges
+from pipeline.columnar.keys import Ints, factorized, first_row_of, starts_run
+from pipeline.columnar.numbering import Hashes, Numbering
 from pipeline.formats.layout import fields, row_hashes
 from pipeline.formats.msprof.host.header import ADDITIONAL_SIZE, HostFiles, host_layout
 from pipeline.formats.msprof.host.tensor_names import data_type_name, format_name
+from pipeline.strings import spell
 
 KIND = "additional.tensor_info"
 SLOTS, SLOT_WORDS = 5, 11
@@ -37,15 +40,12 @@ _JOINED_TEXTS = [
     for what in ("shapes", "dtypes", "formats")
 ]
 
-Hashes = NDArray[np.uint64]
-
 
 class TensorLists:
     """The distinct lists of tensors. A list has one or more pieces, as records continue."""
 
     def __init__(self) -> None:
-        self._known_pieces: set[int] = set()
-        self._known_lists: set[int] = set()
+        self._known_pieces, self._known_lists = Numbering(), Numbering()
         self._tensors: list[Arrays] = []
         self._lists: list[Arrays] = []
 
@@ -66,7 +66,9 @@ class TensorLists:
         slots[:, :, 3:] *= np.logical_and.accumulate(slots[:, :, 3:] != 0, axis=2)
         slots[~is_used] = 0xFFFFFFFF
         pieces = row_hashes(slots)
-        row, slot = np.nonzero(is_used & _are_new(pieces, self._known_pieces)[:, None])
+        _, new = self._known_pieces.add(pieces)
+        row, slot = np.nonzero(is_used[new])
+        row = new[row]
         self._tensors.append(Arrays(piece=pieces[row], slot=slot, words=slots[row, slot]))
         return pieces
 
@@ -77,8 +79,11 @@ class TensorLists:
         number = np.cumsum(is_first) - 1
         place = np.arange(len(owner)) - first[number]
         lists = np.add.reduceat(pieces * (2 * place + 1).astype(np.uint64), first)
-        members = Arrays(tensors=lists[number], place=place, piece=pieces)
-        self._lists.append(members.filter(_are_new(lists, self._known_lists)[number]))
+        _, new = self._known_lists.add(lists)
+        member_of, row = expand_ranges(first[new], np.append(first[1:], len(pieces))[new])
+        self._lists.append(
+            Arrays(tensors=lists[new[member_of]], place=place[row], piece=pieces[row])
+        )
         return lists
 
     def texts(self) -> pl.DataFrame:
@@ -88,37 +93,31 @@ class TensorLists:
                 schema={"tensors": pl.UInt64} | dict.fromkeys(TEXT_COLUMNS, pl.String)
             )
         slots, members = concat(self._tensors), concat(self._lists)
-        hashes, same_as = factorized(row_hashes(slots["words"]))
-        side, format_, data_type, *_ = (
-            words := slots["words"][first_row_of(same_as, len(hashes))]
-        ).T
-        texts = {
-            "shapes": [_shape(each) for each in words[:, 3:].view(np.int32).tolist()],
-            "dtypes": [data_type_name(each) for each in data_type.tolist()],
-            "formats": [format_name(each) for each in format_.tolist()],
+        side, format_, data_type, *sizes = slots["words"].T
+        dimensions = {
+            f"size_{i}": each.view(np.int32) for i, each in enumerate(sizes) if each.any() or not i
         }
-        tensors = pl.DataFrame({"side": side, **texts})[same_as].hstack(
-            slots.select("piece", "slot").frame()
+        shape = pl.concat_str(
+            [pl.when(pl.col(name) != 0).then(name) for name in dimensions],
+            separator=",",
+            ignore_nulls=True,
+        )
+        tensors = (
+            slots.select("piece", "slot", side=side, **dimensions)
+            .frame()
+            .lazy()
+            .with_columns(
+                shapes=shape,
+                dtypes=spell(data_type, data_type_name).series(),
+                formats=spell(format_, format_name).series(),
+            )
         )
         return (
             members.frame()
             .lazy()
-            .join(tensors.lazy(), "piece")
+            .join(tensors, "piece")
             .sort("place", "slot")
             .group_by("tensors")
             .agg(_JOINED_TEXTS)
             .collect(engine="in-memory")
         )
-
-
-def _shape(dimensions: list[int]) -> str:
-    return ",".join(str(each) for each in dimensions if each)
-
-
-def _are_new(hashes: Hashes, known: set[int]) -> Bools:
-    """Where each hash that is not yet known comes first. From now on it is known."""
-    distinct, same_as = factorized(hashes)
-    is_new = np.zeros(len(hashes), np.bool_)
-    is_new[first_row_of(same_as, len(distinct))] = [each not in known for each in distinct.tolist()]
-    known.update(distinct.tolist())
-    return is_new

@@ -8,7 +8,8 @@ import xxhash
 from numpy.typing import NDArray
 
 from pipeline.columnar.arrays import Array, Arrays, concat
-from pipeline.columnar.keys import Ints, factorized, first_row_of, take
+from pipeline.columnar.keys import Ints, take
+from pipeline.columnar.numbering import Numbering
 
 
 class Reference(NamedTuple):
@@ -20,7 +21,7 @@ class Reference(NamedTuple):
 
 class KindNumbers:
     def __init__(self) -> None:
-        self._numbers: dict[int, int] = {}
+        self._numbering = Numbering()
         self._kinds: list[Arrays] = []
 
     def kinds(self) -> pl.DataFrame:
@@ -33,13 +34,9 @@ class KindNumbers:
         for seed, (records, row) in enumerate(references, 1):
             if len(records):
                 hashes += take(_hashes(records, seed), row)
-        distinct, same_as = factorized(hashes)
-        is_new = np.array([each not in self._numbers for each in distinct.tolist()], np.bool_)
-        firsts = np.sort(first_row_of(same_as, len(distinct))[is_new])
-        count = len(self._numbers)
-        self._numbers |= {each: count + i for i, each in enumerate(hashes[firsts].tolist())}
+        numbers, firsts = self._numbering.add(hashes)
         self._kinds.append(_described(launches, references, firsts))
-        return np.array([self._numbers[each] for each in distinct.tolist()], np.int32).take(same_as)
+        return numbers
 
 
 def _described(launches: Arrays, references: list[Reference], chosen: Ints) -> Arrays:

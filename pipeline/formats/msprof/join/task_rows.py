@@ -42,16 +42,16 @@ class TaskRows:
         """`chosen_blocks` has the `launch` and the `blocks` wherever the device chose the count."""
         self._kinds, self._index, self._context, self._device = kinds, index, context, device
         self._chosen_blocks = chosen_blocks
-        host_types = kinds["host_type"].to_list()
-        self._kernel_names, self._host_types = Texts.of(kinds["kernel"]), Texts.of(host_types)
-        self._executes_graph = np.array([each == "MODEL_EXECUTE" for each in host_types], np.bool_)
+        self._kernel_names = Texts.of(kinds["kernel"])
+        self._host_types = Texts.of(kinds["host_type"])
+        self._executes_graph = (kinds["host_type"] == "MODEL_EXECUTE").to_numpy()
         self._has_own_type = kinds["own_type"].is_not_null().to_numpy()
-        device_types = (
+        device_types = [
             names.get(code, "Other")
             for names in (context.metadata.chip.task_types, SUBTASK_TYPES)
             for code in range(_DEVICE_TYPE_COUNT)
-        )
-        self._task_types = Texts.of([*device_types, *kinds["own_type"]])
+        ]
+        self._task_types = Texts.of(pl.Series(device_types).append(kinds["own_type"]))
 
     def is_timed_part(self, tasks: Arrays) -> Bools:
         """Whether each row times its launch: one of its contexts does, or else the whole task."""
