@@ -21,6 +21,7 @@ from pipeline.columnar.values import (
     row_count,
 )
 from pipeline.diagnostics import Findings
+from pipeline.process import return_free_memory
 
 NONE = -1
 """Stands for NULL in the timeline, whose columns are used as plain arrays."""
@@ -71,6 +72,11 @@ class Decoded:
     def spool(self, frames: Iterable[Frame] = ()) -> Spool[Frame]:
         """A place for rows to wait that respects the memory limit."""
         return Spool(self._spill_folder, frames)
+
+    def end_stage(self) -> None:
+        """Call when much memory has been freed, and other threads are about to need it."""
+        if self.budget.spills:
+            return_free_memory()
 
     def set_operators(self, operators: pl.DataFrame) -> None:
         """Describe the distinct ops, once and before `add_ops`. Row i is operator_id i."""

@@ -1,4 +1,4 @@
-"""Settings for a process of our own: a command or a pool's worker, but never a caller's."""
+"""The allocators and the interpreter. Only a command or a pool's worker is tuned, no caller."""
 
 import atexit
 import ctypes
@@ -29,8 +29,8 @@ def tune_process() -> None:
 
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    _mallopt(_M_TRIM_THRESHOLD, 128 << 20)
-    _mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    _call_glibc("mallopt", _M_TRIM_THRESHOLD, 128 << 20)
+    _call_glibc("mallopt", _M_MMAP_THRESHOLD, 32 << 20)
 
 
 def share_one_heap() -> None:
@@ -38,12 +38,17 @@ def share_one_heap() -> None:
 
     Queries would lose by it, since DuckDB's many small allocations queue for the heap's lock.
     """
-    _mallopt(_M_ARENA_MAX, 1)
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
 
 
-def _mallopt(option: int, value: int) -> None:
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(option, value)
+def return_free_memory() -> None:
+    """Where each thread has a heap of its own, what one stage freed is of no use to the next."""
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if function := getattr(ctypes.CDLL(None), name, None):
+        function(*arguments)
 
 
 @contextmanager

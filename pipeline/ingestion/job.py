@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pipeline.budget import MARKER_WEIGHT, MB, Budget, least_memory
+from pipeline.budget import MARKER_WEIGHT, MB, Budget, TooManyKindsError, least_memory
 from pipeline.errors import PipelineError
 from pipeline.ingestion.discover import Source, unreadable
 from pipeline.ingestion.kinds import format_of
@@ -22,6 +22,7 @@ class Outcome(NamedTuple):
     status: Status
     manifest: Manifest | None = None
     problem: str | None = None
+    wants_more_memory: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ def run_job(job: Job) -> Outcome:
             problem = unreadable(error, source.path)
         else:
             problem = f"{source.path} was not stored. {job.store.unwritable(error)}"
+    except TooManyKindsError as error:
+        return job.failure(str(error))._replace(wants_more_memory=True)
     except MemoryError:
         return job.failure("memory ran out. Give a lower --memory-limit.")
     except (KeyboardInterrupt, SystemExit):
@@ -135,6 +138,7 @@ def _decode(job: Job, folder: Path, digest: str, head: tuple[int, str]) -> Manif
         decoded = Decoded(writer.write, folder, budget)
         format_of(job.kind).decode(source.path, decoded)
         derive(decoded)
+    decoded.end_stage()
     capture = (
         asdict(decoded.facts)
         | job.filing

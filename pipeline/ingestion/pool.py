@@ -21,9 +21,19 @@ _WORTH_A_POOL_BYTES = 300 * MB
 def run_locally(jobs: list[Job], memory_limit: int | None) -> Iterator[Outcome]:
     limit = memory_limit or default_memory_limit()
     workers = _worker_count(jobs, limit)
-    if workers < 2:
-        yield from (run_job(replace(job, memory_limit=limit)) for job in jobs)
-        return
+    alone = jobs
+    if workers > 1:
+        # What a worker's share of the memory does not hold may fit into the whole of it.
+        by_path, alone = {job.source.shown_path: job for job in jobs}, []
+        for outcome in _run_in_pools(jobs, workers, limit):
+            if outcome.wants_more_memory:
+                alone.append(by_path[outcome.path])
+            else:
+                yield outcome
+    yield from (run_job(replace(job, memory_limit=limit)) for job in alone)
+
+
+def _run_in_pools(jobs: list[Job], workers: int, limit: int) -> Iterator[Outcome]:
     waiting = sorted(jobs, key=lambda job: -job.source.size)
     while waiting := (yield from _run_in_pool(waiting, workers, limit)):
         # A worker's death takes the pool with it. The jobs that may have been running are tried

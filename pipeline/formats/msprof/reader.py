@@ -55,7 +55,10 @@ def decode(folder: Path, decoded: Decoded) -> None:
         metadata.start_ns,
         metadata.end_ns,
     )
-    host = HostFiles(DataFolder(folder / "host", decoded.findings), metadata.plausible_ticks)
+    host_folder = DataFolder(
+        folder / "host", decoded.findings, reads_ahead=not decoded.budget.spills
+    )
+    host = HostFiles(host_folder, metadata.plausible_ticks)
     context = Context(metadata, host, Dictionaries(host.folder, decoded.findings), decoded)
     decoded.findings.add(NO_HOST_DATA, host.folder.is_empty())
     decoded.write("strings", context.names.table())
@@ -81,6 +84,7 @@ def decode(folder: Path, decoded: Decoded) -> None:
             add_iterations(step_marks, context, track.device, lacks_ops)
             marks.append(stamp_marks(step_marks, track.device))
         track.folder.report_unread()
+        decoded.end_stage()
 
     write_models(kinds, loads, context)
     write_fusions(loads, context)
@@ -100,6 +104,9 @@ def _read_host(context: Context) -> tuple[Launches, pl.DataFrame, Arrays]:
         context.decoded.write("api_calls", partial(api_call_rows, part.calls, part.forest, context))
         loads.append(model_loads(part.calls))
         launches.add(part)
+        context.decoded.budget.require_room_for(launches.numbers.count)
+    del part
+    context.decoded.end_stage()
     kinds, operators = describe_kinds(launches.numbers.kinds(), tensors, context)
     context.decoded.set_operators(operators)
     return launches, kinds, concat(loads)

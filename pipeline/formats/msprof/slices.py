@@ -81,8 +81,8 @@ class Run(NamedTuple):
 class DataFolder:
     """A `data` folder. A kind is a file name less its ageing prefix, device number and slice."""
 
-    def __init__(self, side: Path, findings: Findings) -> None:
-        self._side = side
+    def __init__(self, side: Path, findings: Findings, reads_ahead: bool = False) -> None:
+        self._side, self._reads_ahead = side, reads_ahead
         self._findings = findings
         self._streams: dict[str, dict[str, dict[int, Path]]] = defaultdict(
             lambda: defaultdict(dict)
@@ -136,7 +136,9 @@ class DataFolder:
             framer, fill = Framer(record, magic, losses), _Concatenation(run.files).fill
             size = run.size
             framed = framer.frame(fill, min(size + 1, READ_BYTES))
-            for records, lost_before in prefetched(framed) if size > READ_BYTES else framed:
+            if self._reads_ahead and size > READ_BYTES:
+                framed = prefetched(framed)
+            for records, lost_before in framed:
                 yield Block(records, lost_before, run.is_unaging)
             losses = framer.losses + 1
             self.report(DAMAGED_RECORDS, framer.skipped_records, kind)

@@ -32,13 +32,6 @@ TENSOR_INFO = host_layout(
 TEXT_COLUMNS = [
     f"{side}_{what}" for side in ("input", "output") for what in ("shapes", "dtypes", "formats")
 ]
-_JOINED_TEXTS = [
-    pl.when(is_on_side.any())
-    .then(pl.col(what).filter(is_on_side).str.join(";"))
-    .alias(f"{side}_{what}")
-    for side, is_on_side in (("input", pl.col("side") == 0), ("output", pl.col("side") == 1))
-    for what in ("shapes", "dtypes", "formats")
-]
 
 
 class TensorLists:
@@ -69,7 +62,7 @@ class TensorLists:
         _, new = self._known_pieces.add(pieces)
         row, slot = np.nonzero(is_used[new])
         row = new[row]
-        self._tensors.append(Arrays(piece=pieces[row], slot=slot, words=slots[row, slot]))
+        self._tensors.append(Arrays(piece=pieces[row], words=slots[row, slot]))
         return pieces
 
     def add_lists(self, owner: Ints, pieces: Hashes) -> Hashes:
@@ -81,9 +74,7 @@ class TensorLists:
         lists = np.add.reduceat(pieces * (2 * place + 1).astype(np.uint64), first)
         _, new = self._known_lists.add(lists)
         member_of, row = expand_ranges(first[new], np.append(first[1:], len(pieces))[new])
-        self._lists.append(
-            Arrays(tensors=lists[new[member_of]], place=place[row], piece=pieces[row])
-        )
+        self._lists.append(Arrays(tensors=lists[new[member_of]], piece=pieces[row]))
         return lists
 
     def texts(self) -> pl.DataFrame:
@@ -92,32 +83,36 @@ class TensorLists:
             return pl.DataFrame(
                 schema={"tensors": pl.UInt64} | dict.fromkeys(TEXT_COLUMNS, pl.String)
             )
-        slots, members = concat(self._tensors), concat(self._lists)
-        side, format_, data_type, *sizes = slots["words"].T
-        dimensions = {
-            f"size_{i}": each.view(np.int32) for i, each in enumerate(sizes) if each.any() or not i
-        }
-        shape = pl.concat_str(
-            [pl.when(pl.col(name) != 0).then(name) for name in dimensions],
-            separator=",",
-            ignore_nulls=True,
+        slots = concat(self._tensors)
+        slots = slots[np.argsort(slots["piece"], kind="stable")]
+        return pl.concat(_texts(members, slots) for members in self._lists)
+
+
+def _texts(members: Arrays, slots: Arrays) -> pl.DataFrame:
+    """`members` has the pieces of some lists in their order, and `slots` is sorted by piece."""
+    first = slots["piece"].searchsorted(members["piece"])
+    stop = slots["piece"].searchsorted(members["piece"], "right")
+    member, slot = expand_ranges(first, stop)
+    side, format_, data_type, *sizes = slots["words"][slot].T
+    dimensions = {
+        f"size_{i}": each.view(np.int32) for i, each in enumerate(sizes) if each.any() or not i
+    }
+    known = [pl.when(pl.col(name) != 0).then(name) for name in dimensions]
+    tensors = (
+        Arrays(dimensions, tensors=members["tensors"][member], side=side)
+        .frame()
+        .with_columns(
+            shapes=pl.concat_str(known, separator=",", ignore_nulls=True),
+            dtypes=spell(data_type, data_type_name).series(),
+            formats=spell(format_, format_name).series(),
         )
-        tensors = (
-            slots.select("piece", "slot", side=side, **dimensions)
-            .frame()
-            .lazy()
-            .with_columns(
-                shapes=shape,
-                dtypes=spell(data_type, data_type_name).series(),
-                formats=spell(format_, format_name).series(),
-            )
-        )
-        return (
-            members.frame()
-            .lazy()
-            .join(tensors, "piece")
-            .sort("place", "slot")
-            .group_by("tensors")
-            .agg(_JOINED_TEXTS)
-            .collect(engine="in-memory")
-        )
+    )
+    inputs, outputs = (
+        tensors.lazy()
+        .filter(pl.col("side") == side)
+        .group_by("tensors")
+        .agg(pl.col("shapes", "dtypes", "formats").name.prefix(prefix))
+        .with_columns(pl.exclude("tensors").list.join(";"))
+        for side, prefix in enumerate(("input_", "output_"))
+    )
+    return inputs.join(outputs, "tensors", how="full", coalesce=True).collect(engine="in-memory")

@@ -35,9 +35,10 @@ def read_device(
     is_expanded: bool, context: Context, device: Device
 ) -> tuple[SchedulerTrack, Spool[Arrays]]:
     """The scheduler's records, and the starts and ends of tasks."""
-    chip, folder = context.metadata.chip, DataFolder(device.folder, context.decoded.findings)
+    chip, decoded = context.metadata.chip, context.decoded
+    folder = DataFolder(device.folder, decoded.findings, reads_ahead=not decoded.budget.spills)
     track = SchedulerTrack.read(folder, device, chip)
-    logs = context.decoded.spool([track.task_logs(chip)])
+    logs = decoded.spool([track.task_logs(chip)])
     if log_format := LOG_FORMATS.get(chip.task_log):
         for frame in read_task_logs(folder, log_format, device, is_expanded):
             logs.append(frame)

@@ -24,6 +24,10 @@ class KindNumbers:
         self._numbering = Numbering()
         self._kinds: list[Arrays] = []
 
+    @property
+    def count(self) -> int:
+        return sum(map(len, self._kinds))
+
     def kinds(self) -> pl.DataFrame:
         """Row i describes kind i. What no record says is 0."""
         return concat(self._kinds).frame()

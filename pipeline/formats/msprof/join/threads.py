@@ -77,6 +77,7 @@ def host_parts(context: Context, tensors: TensorLists, flips: list[Arrays]) -> I
     )
     with ThreadPoolExecutor(2) as threads:
         spools = list(threads.map(context.decoded.spool, readers))
+    context.decoded.end_stage()
     waiting: list[list[Arrays]] = [[] for _ in spools]
     for start, stop in stretches(spools, context.decoded.budget.part_rows) or [(EARLIEST, LATEST)]:
         kinds = [
