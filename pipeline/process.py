@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # No linear algebra is done, and its idle threads spin.
@@ -58,10 +58,11 @@ def quick_exit() -> Iterator[None]:
 
     @atexit.register  # Handlers run in reverse, so this one comes after any that follow.
     def leave() -> None:
-        if codes:
+        with suppress(AttributeError, OSError):  # Python deals with a closed or a full stream.
             sys.stdout.flush()
             sys.stderr.flush()
-            os._exit(codes[0])
+            if codes:
+                os._exit(codes[0])
 
     try:
         yield

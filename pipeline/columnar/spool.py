@@ -3,28 +3,30 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Generic, NamedTuple
-from uuid import uuid4
+from typing import Any, Generic
 
 import numpy as np
-import polars as pl
 
-from pipeline.columnar.arrays import Arrays, Frame, concat
+from pipeline.columnar.arrays import Frame, concat
 from pipeline.columnar.keys import Ints, ints
+from pipeline.columnar.spill import Spilled
 
 EARLIEST, LATEST = -(2**62), 2**62
 _SAMPLE_STRIDE = 64
 
 
-class _Block(NamedTuple):
-    first: int
-    last: int
-    rows: Any
-    """The frame, or the path of its file."""
+class _Block(Generic[Frame]):
+    def __init__(self, frame: Frame, folder: Path | None) -> None:
+        time = ints(frame["time"])
+        self.first, self.last = int(time.min()), int(time.max())
+        self._rows: Frame | Spilled[Frame] = Spilled(frame, folder) if folder else frame
+
+    def load(self) -> Frame:
+        return self._rows.load() if isinstance(self._rows, Spilled) else self._rows
 
     def delete(self) -> None:
-        if isinstance(self.rows, Path):
-            self.rows.unlink()
+        if isinstance(self._rows, Spilled):
+            self._rows.delete()
 
 
 class Spool(Generic[Frame]):
@@ -32,7 +34,7 @@ class Spool(Generic[Frame]):
 
     def __init__(self, folder: Path | None, frames: Iterable[Frame] = ()) -> None:
         self._folder = folder
-        self._blocks: list[_Block] = []
+        self._blocks: list[_Block[Frame]] = []
         self._no_rows: list[Frame] = []
         self.sampled_times: list[Ints] = []
         self.row_count = 0
@@ -44,10 +46,8 @@ class Spool(Generic[Frame]):
         self._no_rows = self._no_rows or [frame.clear()]
         if not len(frame):
             return
-        time = ints(frame["time"])
-        rows = self._spill(frame, self._folder) if self._folder else frame
-        self._blocks.append(_Block(int(time.min()), int(time.max()), rows))
-        self.sampled_times.append(time[::_SAMPLE_STRIDE].copy())
+        self._blocks.append(_Block(frame, self._folder))
+        self.sampled_times.append(ints(frame["time"])[::_SAMPLE_STRIDE].copy())
         self.row_count += len(frame)
 
     def between(self, start: int = EARLIEST, stop: int = LATEST) -> Frame:
@@ -59,7 +59,7 @@ class Spool(Generic[Frame]):
         pieces: list[Frame] = []
         for block in self._blocks:
             if block.first < stop and block.last >= start:
-                rows = self._load(block)
+                rows = block.load()
                 if block.first < start or block.last >= stop:
                     time = ints(rows["time"])
                     rows = rows.filter((time >= start) & (time < stop))
@@ -67,13 +67,13 @@ class Spool(Generic[Frame]):
         return pieces or list(self._no_rows)
 
     def blocks(self) -> Iterator[Frame]:
-        return map(self._load, self._blocks)
+        return (block.load() for block in self._blocks)
 
     def drain(self) -> Iterator[Frame]:
         """The blocks, each forgotten as it is handed out."""
         while self._blocks:
             block = self._blocks.pop(0)
-            yield self._load(block)
+            yield block.load()
             block.delete()
 
     def release(self, before: int = LATEST) -> None:
@@ -82,20 +82,6 @@ class Spool(Generic[Frame]):
             if block.last < before:
                 block.delete()
         self._blocks = [block for block in self._blocks if block.last >= before]
-
-    def _spill(self, frame: Frame, folder: Path) -> Path:
-        path = folder / uuid4().hex
-        with path.open("wb") as file:
-            (frame.frame() if isinstance(frame, Arrays) else frame).write_ipc(file)
-        return path
-
-    def _load(self, block: _Block) -> Frame:
-        rows = block.rows
-        if isinstance(rows, Path):
-            rows = pl.read_ipc(rows.read_bytes())
-            rows = Arrays.of(rows) if isinstance(self._no_rows[0], Arrays) else rows
-        frame: Frame = rows
-        return frame
 
 
 def stretches(spools: Iterable[Spool[Any]], rows: int) -> list[tuple[int, int]]:
