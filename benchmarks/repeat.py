@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import Failure
-from pipeline.columnar.keys import Bools, Ints
+from pipeline.columnar.column import Bools, Ints
 from pipeline.diagnostics import Findings
 from pipeline.formats.layout import Records
 from pipeline.formats.msprof.device import scheduler, task_logs

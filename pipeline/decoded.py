@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from pipeline.budget import Budget
-from pipeline.columnar.arrays import Array, Arrays, Frame
-from pipeline.columnar.keys import Ints, ints
+from pipeline.columnar.arrays import Arrays, Frame
+from pipeline.columnar.column import Array, Ints, ints
 from pipeline.columnar.spool import Spool
 from pipeline.columnar.values import (
     Columns,

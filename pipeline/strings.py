@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from pipeline.columnar.keys import Column, factorized
+from pipeline.columnar.column import Column
+from pipeline.columnar.groups import factorized
 from pipeline.columnar.values import Texts
 from pipeline.diagnostics import Finding
 

@@ -1,1 +1,1 @@
-"""Array tools that know nothing of captures: sort keys, intervals and spooled rows."""
+"""Array tools that know nothing of captures: frames, sort keys, intervals and spooled rows."""

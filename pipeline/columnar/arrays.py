@@ -4,13 +4,12 @@ They work on arrays anyway, and a call into Polars costs about 100 µs however f
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar, overload
+from typing import TypeVar, overload
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from pipeline.columnar.column import Array
 
 
 class Arrays:

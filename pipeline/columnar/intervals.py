@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.column import Ints
 
 
 class Pieces(NamedTuple):

@@ -1,36 +1,18 @@
 """Several integer columns as one sortable key, since one int64 sorts and searches fastest."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from pipeline.columnar.arrays import Frame
-
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
-Column = pl.Series | NDArray[Any]
+from pipeline.columnar.column import Array, Column, Ints, ints, plain
+from pipeline.columnar.groups import factorized
 
 _KEY_LIMIT = 2**63
 _RUN_SAMPLE_STRIDE = 31
 _FEW_KEYS = 10_000
-
-
-def plain(column: Column) -> NDArray[Any]:
-    """A column without nulls as an array."""
-    return column.to_numpy() if isinstance(column, pl.Series) else column
-
-
-def ints(column: Column) -> Ints:
-    """A column without nulls as an int64 array, copied only if it has to be."""
-    return plain(column).astype(np.int64, copy=False)
-
-
-def row_numbers(rows: Ints) -> pl.Series:
-    """Row numbers to gather by, in which -1 gives a row of nulls."""
-    return nullable(rows.astype(np.uint32), rows >= 0)
 
 
 def pack(*tables: Sequence[Column]) -> list[Ints]:
@@ -70,14 +52,13 @@ def _dense_ranks(arrays: list[Ints]) -> tuple[list[Ints], int]:
     return np.split(ranks, np.cumsum([len(each) for each in arrays[:-1]], dtype=int)), len(distinct)
 
 
-def narrowed(key: Ints) -> NDArray[Any]:
+def narrowed(key: Ints) -> Array:
     """A packed key in the smallest type that holds it, in which it sorts and gathers fastest."""
-    return (
-        key.astype(np.min_scalar_type(highest)) if (highest := key.max(initial=0)) < 2**32 else key
-    )
+    highest = key.max(initial=0)
+    return key.astype(np.min_scalar_type(highest)) if highest < 2**32 else key
 
 
-def stable_order(key: NDArray[Any]) -> Ints:
+def stable_order(key: Array) -> Ints:
     """The rows in the order of a packed key, ties in their present order."""
     row_bits = len(key).bit_length()
     has_radix_sort = key.itemsize <= 2
@@ -107,94 +88,8 @@ def is_sorted(values: Ints) -> bool:
     return bool((values[1:] >= values[:-1]).all())
 
 
-def starts_run(values: NDArray[Any]) -> Bools:
-    """Whether each value differs from the one before it."""
-    starts = np.ones(len(values), np.bool_)
-    starts[1:] = values[1:] != values[:-1]
-    return starts
-
-
-def last_row_of(groups: Ints, group_count: int) -> Ints:
-    """For each group number, the last row that has it, or -1. Rows of group -1 are ignored."""
-    rows = np.full(group_count + 1, -1)
-    np.maximum.at(rows, groups, np.arange(len(groups)))
-    return rows[:-1]
-
-
-def first_row_of(groups: Ints, group_count: int) -> Ints:
-    """For each group number, the first row that has it. Every group must have one."""
-    rows = np.full(group_count, len(groups))
-    np.minimum.at(rows, groups, np.arange(len(groups)))
-    return rows
-
-
-def take(column: Column, rows: Ints, missing: int = 0) -> NDArray[Any]:
-    """`column[rows]`, with `missing` wherever the row is -1."""
-    values = plain(column)
-    if not len(values):
-        return np.full(len(rows), missing, values.dtype)
-    if len(values) <= len(rows):
-        return np.concatenate([values, np.full(1, missing, values.dtype)]).take(rows)
-    taken: NDArray[Any] = values.take(rows)
-    if rows.min(initial=0) < 0:
-        taken[rows < 0] = missing
-    return taken
-
-
 def places(sorted_keys: Ints, keys: Ints, side: Literal["left", "right"] = "left") -> Ints:
     """As `np.searchsorted`, which is the slower of the two where both arrays are large."""
     if min(len(sorted_keys), len(keys)) < _FEW_KEYS:
         return sorted_keys.searchsorted(keys, side)
     return ints(pl.Series(sorted_keys).search_sorted(pl.Series(keys), side))
-
-
-def distinct_values(values: NDArray[Any]) -> NDArray[Any]:
-    """As `np.unique`, which hashes and is several times slower for that."""
-    ranked = np.sort(values)
-    distinct: NDArray[Any] = ranked[starts_run(ranked)]
-    return distinct
-
-
-def factorized(column: Column) -> tuple[NDArray[Any], Ints]:
-    """The distinct values of a column without nulls, in order, and each row's place among them."""
-    values = plain(column)
-    if len(values) > _FEW_KEYS and values.min() >= 0 and (highest := values.max()) < len(values):
-        is_met = np.zeros(int(highest) + 1, np.bool_)
-        is_met[values] = True
-        return np.flatnonzero(is_met).astype(values.dtype), (is_met.cumsum() - 1).take(values)
-    distinct = distinct_values(values)
-    if len(distinct) > _FEW_KEYS:  # Searching among so many would miss the cache at every step.
-        return np.unique(values, return_inverse=True)
-    return distinct, distinct.searchsorted(values)
-
-
-def running_count(flags: Bools) -> NDArray[np.int32]:
-    """How many flags are set up to and including each, for flags that seldom are."""
-    lengths = np.diff(np.flatnonzero(flags), prepend=0, append=len(flags))
-    return np.arange(len(lengths), dtype=np.int32).repeat(lengths)
-
-
-def nullable(values: NDArray[Any], is_known: Bools) -> pl.Series:
-    """`values` as a column that is NULL wherever it is not known."""
-    column = pl.Series(values)
-    return column if is_known.all() else column.set(pl.Series(~is_known), None)
-
-
-def sums_by(first: Ints, second: Ints, columns: Sequence[Ints]) -> tuple[Ints, Ints, list[Ints]]:
-    """Each distinct pair of two row numbers, and each column's sum over the rows that have it."""
-    if not len(first):
-        return first, second, list(columns)
-    low, width = int(first.min()), int(second.max()) + 1
-    key = first - low
-    key *= width
-    key += second
-    key_range = int(key.max()) + 1
-    pairs, key = factorized(key) if key_range > 2 * len(key) else (np.arange(key_range), key)
-    is_met = np.zeros(len(pairs), np.bool_)
-    is_met[key] = True
-    (met,) = np.nonzero(is_met)
-    sums = np.zeros((len(columns), len(pairs)), np.int64)
-    for total, column in zip(sums, columns, strict=True):
-        np.add.at(total, key, column)
-    first = pairs.take(met) // width
-    return first + low, pairs.take(met) - first * width, list(sums.take(met, 1))

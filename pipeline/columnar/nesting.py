@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.columnar.keys import Column, Ints, ints, pack, places, stable_order, starts_run, take
+from pipeline.columnar.column import Column, Ints, ints, take
+from pipeline.columnar.groups import starts_run
+from pipeline.columnar.keys import pack, places, stable_order
 
 
 class Spans(NamedTuple):

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Ints, factorized, first_row_of, take
+from pipeline.columnar.column import Ints, take
+from pipeline.columnar.groups import factorized, first_row_of
 
 Hashes = NDArray[np.uint64]
 

@@ -7,17 +7,9 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Frame
-from pipeline.columnar.keys import (
-    Bools,
-    Ints,
-    ints,
-    is_sorted,
-    narrowed,
-    pack,
-    plain,
-    stable_order,
-    starts_run,
-)
+from pipeline.columnar.column import Bools, Ints, ints, plain
+from pipeline.columnar.groups import starts_run
+from pipeline.columnar.keys import is_sorted, narrowed, pack, stable_order
 
 Edges = TypeVar("Edges")
 

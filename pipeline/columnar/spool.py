@@ -8,7 +8,7 @@ from typing import Any, Generic
 import numpy as np
 
 from pipeline.columnar.arrays import Frame, concat
-from pipeline.columnar.keys import Ints, ints
+from pipeline.columnar.column import Ints, ints
 from pipeline.columnar.spill import Spilled
 
 EARLIEST, LATEST = -(2**62), 2**62

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.arrays import Array
-from pipeline.columnar.keys import Bools, Ints, nullable, row_numbers, take
+from pipeline.columnar.column import Array, Bools, Ints, nullable, row_numbers, take
 
 _FEW_TEXTS = 3_000
 """Python goes through so many in the time that Polars needs to get started."""

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import ints
+from pipeline.columnar.column import ints
 from pipeline.columnar.spool import EARLIEST, LATEST
 from pipeline.derive.inference.passes import find_passes
 from pipeline.derive.timeline import Timeline

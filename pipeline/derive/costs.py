@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays, concat
-from pipeline.columnar.keys import Ints, factorized, first_row_of, ints, pack, starts_run, sums_by
+from pipeline.columnar.column import Ints, ints
+from pipeline.columnar.groups import factorized, first_row_of, starts_run, sums_by
+from pipeline.columnar.keys import pack
 from pipeline.columnar.values import Columns, Masked, Texts
 from pipeline.decoded import NONE
 from pipeline.derive.split import COSTS, Costs

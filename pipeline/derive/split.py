@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.columnar.arrays import Arrays
+from pipeline.columnar.column import Bools, Ints, ints
+from pipeline.columnar.groups import distinct_values
 from pipeline.columnar.intervals import (
     Pieces,
     covered_time,
@@ -15,7 +17,6 @@ from pipeline.columnar.intervals import (
     intersect,
     sum_between,
 )
-from pipeline.columnar.keys import Bools, Ints, distinct_values, ints
 from pipeline.decoded import NONE
 from pipeline.derive.timeline import Window
 

@@ -5,20 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from pipeline.columnar.column import Bools, Column, Ints, ints, nullable, take
+from pipeline.columnar.groups import factorized, last_row_of
 from pipeline.columnar.intervals import sum_between
-from pipeline.columnar.keys import (
-    Bools,
-    Column,
-    Ints,
-    factorized,
-    ints,
-    last_row_of,
-    nullable,
-    pack,
-    places,
-    stable_order,
-    take,
-)
+from pipeline.columnar.keys import pack, places, stable_order
 from pipeline.columnar.nesting import Forest, Points, Spans, depths
 from pipeline.decoded import NONE
 from pipeline.derive.timeline import Timeline

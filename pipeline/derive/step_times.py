@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Ints, ints
+from pipeline.columnar.column import Ints, ints
 from pipeline.store.manifest import Row
 
 MOST_GRAPHS = 16

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import ints
+from pipeline.columnar.column import ints
 from pipeline.columnar.prefetch import prefetched
 from pipeline.columnar.values import (
     Columns,

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pipeline.columnar.keys import Bools, Ints, pack, stable_order
+from pipeline.columnar.column import Bools, Ints
+from pipeline.columnar.keys import pack, stable_order
 from pipeline.columnar.nesting import Forest, Spans
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from pipeline.columnar.column import ints
 from pipeline.columnar.intervals import Pieces, exclusive_pieces, gaps_between, intersect
-from pipeline.columnar.keys import ints
 from pipeline.query.session import Session
 
 

@@ -9,8 +9,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from pipeline.columnar.arrays import Array
-from pipeline.columnar.keys import Bools
+from pipeline.columnar.column import Array, Bools
 from pipeline.columnar.values import Masked, Texts, Values
 from pipeline.schema.table import SqlType
 

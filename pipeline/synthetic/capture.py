@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.column import Ints
 from pipeline.formats.msprof.host.header import NO_ID
 from pipeline.synthetic.device import DeviceWriter
 from pipeline.synthetic.host import HostWriter

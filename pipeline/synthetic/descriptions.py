@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Bools, Ints
+from pipeline.columnar.column import Bools, Ints
 from pipeline.formats.layout import Records
 from pipeline.formats.msprof.host import hccl, nodes, tensors
 from pipeline.formats.msprof.host.header import HCCL_LEVEL, MAGIC, NODE_LEVEL

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.columnar.keys import Bools, Ints
+from pipeline.columnar.column import Bools, Ints
 from pipeline.formats.layout import Records
 from pipeline.formats.msprof.device import scheduler
 from pipeline.formats.msprof.device.counter_records import COUNTER_RECORD

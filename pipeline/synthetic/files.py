@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.columnar.keys import Bools
+from pipeline.columnar.column import Bools
 from pipeline.formats.layout import Records
 
 SLICE_BYTES = 2 << 20

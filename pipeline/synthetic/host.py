@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.columnar.keys import Bools, Ints
+from pipeline.columnar.column import Bools, Ints
 from pipeline.formats.layout import Records
 from pipeline.formats.msprof.host import calls, graphs, stamps, tracks
 from pipeline.formats.msprof.host.header import (

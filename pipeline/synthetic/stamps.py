@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.column import Ints
 from pipeline.formats.layout import Records
 from pipeline.formats.msprof.host.header import MAGIC
 from pipeline.formats.msprof.host.stamps import PUSH_POP, STAMP, START_END

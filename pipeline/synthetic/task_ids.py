@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Bools, Ints
+from pipeline.columnar.column import Bools, Ints
 from pipeline.synthetic.program import Program
 
 LAST_TASK_ID = 65534

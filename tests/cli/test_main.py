@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import pipeline
+from tests.ingestion.captures import capture
 from tests.support import cli, shared
 
 
@@ -57,3 +58,16 @@ def test_help_loads_no_data_library():
     script = "import sys, pipeline.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"duckdb", "numpy", "polars", "pyarrow"} & set(loaded)
+
+
+def test_an_ingest_loads_none_of_the_slow_modules_that_it_can_do_without(tmp_path):
+    command = ["-X", "importtime", "-m", "pipeline", "ingest", capture(tmp_path / "raw")]
+    done = subprocess.run(
+        [sys.executable, *command, "--store", tmp_path / "store"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    loaded = set(done.stderr.split())
+    assert "polars" in loaded
+    assert not {"duckdb", "loky", "pyarrow.compute", "pydantic", "rich"} & loaded

@@ -9,7 +9,7 @@ import pipeline
 from pipeline.ingestion import job
 from pipeline.quantities import size_bytes
 from pipeline.synthetic import Workload, write_capture
-from tests.ingestion.captures import capture, facts, failure, leftovers
+from tests.ingestion.captures import capture, facts, failure, leftovers, statuses
 from tests.support import cli
 
 
@@ -122,3 +122,13 @@ def test_wrong_usage_does_nothing(store, good, options):
 def test_sizes_are_read_as_people_write_them():
     sizes = ["2GB", "1.5 g", "512MiB", 1000]
     assert list(map(size_bytes, sizes)) == [2_000_000_000, 1_500_000_000, 512 << 20, 1000]
+
+
+def test_more_distinct_ops_than_the_memory_limit_holds_are_refused(tmp_path, store, monkeypatch):
+    monkeypatch.setattr("pipeline.budget._FEWEST_KINDS", 5)
+    monkeypatch.setattr("pipeline.budget._BYTES_PER_KIND", 10_000_000)
+    prof = capture(tmp_path / "raw")
+    message = str(failure(prof, store, memory_limit="300MB"))
+    assert str(prof) in message and "differ in name or shapes" in message
+    assert "Raise --memory-limit" in message and not leftovers(store)
+    assert statuses(prof, store, memory_limit="3GB") == ["stored"]

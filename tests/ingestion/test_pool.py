@@ -66,3 +66,15 @@ def test_a_capture_that_kills_its_worker_fails_alone(monkeypatch):
     outcomes = sorted(pool.run_locally(jobs_of(4, 3, 2, 1), None), key=lambda each: each.path)
     assert [each.status for each in outcomes] == ["failed", "stored", "stored", "stored"]
     assert "its worker was killed" in outcomes[0].problem
+
+
+def test_a_capture_too_large_for_a_worker_gets_the_whole_limit(monkeypatch):
+    def need_a_gigabyte(job):
+        is_short = job.capture_id == "0" and job.memory_limit < 10**9
+        status = "failed" if is_short else "stored"
+        return Outcome(job.source.shown_path, status, wants_more_memory=is_short)
+
+    monkeypatch.setattr(pool, "run_job", need_a_gigabyte)
+    monkeypatch.setattr(pool, "_worker_count", lambda *_: 2)
+    outcomes = [(each.path, each.status) for each in pool.run_locally(jobs_of(2, 1), 10**9)]
+    assert outcomes == [("1", "stored"), ("0", "stored")]

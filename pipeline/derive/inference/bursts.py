@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.column import Ints
 from pipeline.derive.inference.sequence import HOST_WAIT_NS, OpSequence, occurrences
 
 _MOST_PROGRAMS = 4

@@ -7,7 +7,8 @@ or a stray op then changes nothing.
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Bools, Ints, starts_run
+from pipeline.columnar.column import Bools, Ints
+from pipeline.columnar.groups import starts_run
 from pipeline.derive.inference.phase import Phase
 from pipeline.derive.inference.rhythms import LENGTH_SPREAD, Rhythm
 from pipeline.derive.inference.sequence import Marker, bags

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.column import Ints
 from pipeline.derive.inference.phase import Extent
 from pipeline.derive.inference.rhythms import (
     FEW_KERNELS,

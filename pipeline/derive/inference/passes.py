@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.column import Ints
 from pipeline.derive.inference.bursts import are_parts_of, find_bursts
 from pipeline.derive.inference.choice import choose
 from pipeline.derive.inference.edges import find_edges

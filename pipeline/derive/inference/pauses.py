@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.columnar.keys import Bools, Ints
+from pipeline.columnar.column import Bools, Ints
 from pipeline.derive.inference.sequence import HOST_WAIT_NS, OpSequence, middle
 
 LONG_WAIT_NS = 3 * HOST_WAIT_NS

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.column import Ints
 from pipeline.derive.inference.rhythms import LENGTH_SPREAD, Rhythm
 from pipeline.derive.inference.sequence import HOST_WAIT_NS, PHRASE, Keys, bags, occurrences
 

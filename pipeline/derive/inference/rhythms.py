@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pipeline.columnar.keys import Bools, Ints, starts_run
+from pipeline.columnar.column import Bools, Ints
+from pipeline.columnar.groups import starts_run
 from pipeline.derive.inference.pauses import Gaps
 from pipeline.derive.inference.sequence import (
     PHRASE,

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Ints, starts_run
+from pipeline.columnar.column import Ints
+from pipeline.columnar.groups import starts_run
 
 Keys = NDArray[np.uint32]
 

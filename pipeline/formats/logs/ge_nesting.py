@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Bools, Ints, ints, pack, row_numbers
+from pipeline.columnar.column import Bools, Ints, ints, row_numbers
+from pipeline.columnar.keys import pack
 from pipeline.columnar.nesting import Forest, Spans, depths
 from pipeline.columnar.spool import Spool, stretches
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Bools, Ints
+from pipeline.columnar.column import Bools, Ints
 from pipeline.formats.layout import Records, records_at
 
 _LOOK_AHEAD = 8

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Bools
+from pipeline.columnar.column import Bools
 from pipeline.formats.layout import Records
 from pipeline.formats.msprof.slices import DAMAGED_RECORDS, DataFolder, Run
 

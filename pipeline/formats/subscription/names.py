@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Ints, ints, sort_by
+from pipeline.columnar.column import Ints, ints
+from pipeline.columnar.keys import sort_by
 from pipeline.columnar.prefetch import prefetched
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.subscription.names_file import UNUSABLE_NAMES, read_rows

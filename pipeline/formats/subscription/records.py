@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Ints, ints
+from pipeline.columnar.column import Ints, ints
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.layout import Records, fields, layout, records_at
 

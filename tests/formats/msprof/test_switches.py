@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from pipeline.diagnostics import Findings
@@ -30,7 +28,7 @@ def test_both_dialects_of_real_captures(name, level, mask, bits):
 
 def states(level, **sample):
     metadata = metadata_of("910b-div-slices")
-    metadata = replace(metadata, level=level, sample=Settings(metadata.sample.path, sample))
+    metadata = metadata._replace(level=level, sample=Settings(metadata.sample.path, sample))
     return dict(read_switches(metadata).select("name", "is_on").rows())
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.column import Ints
 from pipeline.formats.layout import layout
 from pipeline.formats.msprof.metadata import Device
 from pipeline.formats.msprof.slices import DAMAGED_RECORDS, DataFolder

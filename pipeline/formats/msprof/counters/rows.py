@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import ints, last_row_of
+from pipeline.columnar.column import ints
+from pipeline.columnar.groups import last_row_of
 from pipeline.columnar.spool import Spool
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import Ints, ints, nullable
+from pipeline.columnar.column import Ints, ints, nullable
 from pipeline.columnar.spool import Spool
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import ints, take
+from pipeline.columnar.column import ints, take
 from pipeline.columnar.pairs import pair_edges
 from pipeline.columnar.values import (
     columns_of,

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import row_numbers
+from pipeline.columnar.column import row_numbers
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host.header import ADDITIONAL_SIZE, host_layout
 from pipeline.formats.msprof.join.threads import enclosing

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.keys import ints, nullable
+from pipeline.columnar.column import ints, nullable
 from pipeline.columnar.spool import Spool
 from pipeline.formats.layout import fields, layout
 from pipeline.formats.msprof.context import Context

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pipeline.columnar.keys import Bools, ints
+from pipeline.columnar.column import Bools, ints
 from pipeline.diagnostics import Finding
 from pipeline.formats.layout import Records, layout
 from pipeline.formats.msprof.device.ids import unpack_ids

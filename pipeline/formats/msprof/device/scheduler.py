@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import Ints
+from pipeline.columnar.column import Ints
 from pipeline.diagnostics import Finding
 from pipeline.formats.layout import Records, fields, layout, records_at
 from pipeline.formats.msprof.chips import Chip

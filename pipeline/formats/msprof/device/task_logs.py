@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import Bools, Ints, running_count
+from pipeline.columnar.column import Bools, Ints
+from pipeline.columnar.groups import running_count
 from pipeline.diagnostics import Finding
 from pipeline.formats.layout import Records, layout
 from pipeline.formats.msprof.device.ids import unpack_ids

@@ -5,8 +5,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pipeline.columnar.arrays import Arrays, concat
+from pipeline.columnar.column import Ints
 from pipeline.columnar.intervals import expand_ranges
-from pipeline.columnar.keys import Ints
 from pipeline.formats.layout import Records, fields, layout, records_at
 from pipeline.formats.msprof.framing import chained_offsets
 from pipeline.formats.msprof.host.header import (

@@ -11,8 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pipeline.columnar.arrays import Arrays, concat
+from pipeline.columnar.column import Ints
+from pipeline.columnar.groups import factorized, first_row_of, starts_run
 from pipeline.columnar.intervals import expand_ranges
-from pipeline.columnar.keys import Ints, factorized, first_row_of, starts_run
 from pipeline.columnar.numbering import Hashes, Numbering
 from pipeline.formats.layout import fields, row_hashes
 from pipeline.formats.msprof.host.header import ADDITIONAL_SIZE, HostFiles, host_layout

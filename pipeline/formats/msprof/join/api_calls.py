@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import factorized
+from pipeline.columnar.groups import factorized
 from pipeline.columnar.nesting import Forest
 from pipeline.columnar.values import Columns, Masked, Texts
 from pipeline.diagnostics import Finding

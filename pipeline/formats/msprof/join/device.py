@@ -3,7 +3,7 @@
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays, concat
-from pipeline.columnar.keys import take
+from pipeline.columnar.column import take
 from pipeline.columnar.prefetch import prefetched
 from pipeline.columnar.spool import Spool
 from pipeline.diagnostics import Finding

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays, concat
-from pipeline.columnar.keys import Bools, ints, take
+from pipeline.columnar.column import Bools, ints, take
 from pipeline.columnar.pairs import pair_rows
 from pipeline.columnar.spool import EARLIEST, LATEST, Spool, stretches
 from pipeline.decoded import NONE

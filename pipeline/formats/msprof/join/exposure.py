@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
+from pipeline.columnar.column import Ints, ints, take
 from pipeline.columnar.intervals import covered_time, exclusive_pieces
-from pipeline.columnar.keys import Ints, ints, sort_by, take
+from pipeline.columnar.keys import sort_by
 from pipeline.columnar.spool import EARLIEST, stretches
 from pipeline.decoded import Decoded
 

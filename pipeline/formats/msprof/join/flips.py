@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import Bools, Column, Ints, ints, pack, plain
+from pipeline.columnar.column import Bools, Column, Ints, ints, plain
+from pipeline.columnar.keys import pack
 from pipeline.columnar.spool import EARLIEST, LATEST
 
 STREAM_DESTROYED = 0xFFFF

@@ -7,8 +7,8 @@ import polars as pl
 import xxhash
 from numpy.typing import NDArray
 
-from pipeline.columnar.arrays import Array, Arrays, concat
-from pipeline.columnar.keys import Ints, take
+from pipeline.columnar.arrays import Arrays, concat
+from pipeline.columnar.column import Array, Ints, take
 from pipeline.columnar.numbering import Numbering
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import Bools, Ints, ints, take
+from pipeline.columnar.column import Bools, Ints, ints, take
 from pipeline.decoded import NONE
 from pipeline.formats.msprof.host import graphs
 from pipeline.formats.msprof.host.calls import MODEL_LOAD_TYPE

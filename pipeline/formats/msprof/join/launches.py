@@ -8,17 +8,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from pipeline.columnar.arrays import Array, Arrays, concat
-from pipeline.columnar.keys import (
-    Ints,
-    distinct_values,
-    is_sorted,
-    last_row_of,
-    pack,
-    stable_order,
-    starts_run,
-    take,
-)
+from pipeline.columnar.arrays import Arrays, concat
+from pipeline.columnar.column import Array, Ints, take
+from pipeline.columnar.groups import distinct_values, last_row_of, starts_run
+from pipeline.columnar.keys import is_sorted, pack, stable_order
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import Bools, Column, Ints, ints, places, starts_run, take
+from pipeline.columnar.column import Bools, Column, Ints, ints, take
+from pipeline.columnar.groups import starts_run
+from pipeline.columnar.keys import places
 from pipeline.columnar.spool import EARLIEST, LATEST, Spool
 from pipeline.decoded import NONE
 from pipeline.diagnostics import Finding

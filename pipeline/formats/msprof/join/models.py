@@ -3,7 +3,8 @@
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import ints, sort_by
+from pipeline.columnar.column import ints
+from pipeline.columnar.keys import sort_by
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host.graphs import read_model_names
 from pipeline.formats.msprof.host.header import NO_ID

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import Bools, Ints, ints, pack, places, stable_order, take
+from pipeline.columnar.column import Bools, Ints, ints, take
+from pipeline.columnar.keys import pack, places, stable_order
 from pipeline.columnar.spool import Spool, stretches
 from pipeline.columnar.values import (
     Columns,

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import take
+from pipeline.columnar.column import take
 from pipeline.diagnostics import Finding, Findings
 
 PARTIAL_REPLAYS = Finding(

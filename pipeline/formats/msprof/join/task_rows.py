@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from pipeline.columnar.arrays import Array, Arrays
-from pipeline.columnar.keys import Bools, Ints, ints, take
+from pipeline.columnar.arrays import Arrays
+from pipeline.columnar.column import Array, Bools, Ints, ints, take
 from pipeline.columnar.values import (
     Columns,
     Masked,

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.columnar.arrays import Array, Arrays, concat
-from pipeline.columnar.keys import Bools, Ints, factorized, last_row_of, take
+from pipeline.columnar.arrays import Arrays, concat
+from pipeline.columnar.column import Array, Bools, Ints, take
+from pipeline.columnar.groups import factorized, last_row_of
 from pipeline.columnar.nesting import Forest, Points, Spans
 from pipeline.columnar.spool import EARLIEST, LATEST, stretches
 from pipeline.formats.msprof.context import Context

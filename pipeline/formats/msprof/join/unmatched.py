@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from pipeline.columnar.arrays import Arrays
-from pipeline.columnar.keys import ints, starts_run, take
+from pipeline.columnar.column import ints, take
+from pipeline.columnar.groups import starts_run
 from pipeline.columnar.spool import LATEST
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.msprof.chips import Chip
