@@ -25,17 +25,19 @@ class Clock:
         """The Unix time of each tick, rounded down. `ticks` must have no nulls."""
         if isinstance(ticks, pl.Series):
             return pl.Series(ticks.name, self.to_ns(ticks.to_numpy()))
-        ratio = self._ns_per_tick
-        elapsed: NDArray[np.int64] = ticks.astype(np.int64, copy=False) - self.anchor_tick
+        ratio, readings = self._ns_per_tick, ticks.astype(np.int64, copy=False)
         if ratio.denominator == 1:
-            elapsed *= ratio.numerator
-        else:
-            # Multiplying the whole difference first would overflow within minutes.
-            whole = elapsed // ratio.denominator
-            elapsed -= whole * ratio.denominator
-            elapsed = whole * ratio.numerator + elapsed * ratio.numerator // ratio.denominator
-        elapsed += self.anchor_ns
-        return elapsed
+            # The product may wrap, but then the sum wraps back.
+            ns: NDArray[np.int64] = readings * ratio.numerator
+            ns += (self.anchor_ns - self.anchor_tick * ratio.numerator + 2**63) % 2**64 - 2**63
+            return ns
+        # Multiplying the whole difference first would overflow within minutes.
+        elapsed = readings - self.anchor_tick
+        whole = elapsed // ratio.denominator
+        elapsed -= whole * ratio.denominator
+        ns = whole * ratio.numerator + elapsed * ratio.numerator // ratio.denominator
+        ns += self.anchor_ns
+        return ns
 
     @cached_property
     def _ns_per_tick(self) -> Fraction:

@@ -3,12 +3,14 @@
 import json
 import os
 import shlex
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from pipeline.concatenation import Concatenation
 from pipeline.errors import PipelineError
 
 FORMAT_VERSION = 1
@@ -120,14 +122,13 @@ def require_known_version(version: int, path: Path) -> None:
 
 
 def digest_of(paths: Iterable[str | Path], limit: int | None = None) -> str:
-    """A hash of the files' bytes, or of the first `limit` bytes of each."""
+    """A hash of the files' bytes, or of the first `limit` of them."""
     import xxhash
 
-    digest = xxhash.xxh3_128()
-    for path in paths:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            left = os.fstat(file.fileno()).st_size if limit is None else limit
-            while left and (block := file.read(min(left, _BLOCK_BYTES))):
-                digest.update(block)
-                left -= len(block)
+    digest, fill = xxhash.xxh3_128(), Concatenation(paths).fill
+    left = sys.maxsize if limit is None else limit
+    buffer = memoryview(bytearray(min(left, _BLOCK_BYTES)))
+    while count := fill(buffer[:left]):
+        digest.update(buffer[:count])
+        left -= count
     return digest.hexdigest()

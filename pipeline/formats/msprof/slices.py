@@ -1,7 +1,7 @@
 """The files of a data folder, put together into streams of records."""
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.columnar.prefetch import prefetched
+from pipeline.concatenation import Concatenation
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.layout import Records
 from pipeline.formats.msprof.framing import Framer
@@ -133,7 +134,7 @@ class DataFolder:
         """The records whose `magic` is right, a few megabytes at a time; one block at least."""
         losses = 0
         for run in self.runs(kind):
-            framer, fill = Framer(record, magic, losses), _Concatenation(run.files).fill
+            framer, fill = Framer(record, magic, losses), Concatenation(run.files).fill
             size = run.size
             framed = framer.frame(fill, min(size + 1, READ_BYTES))
             if self._reads_ahead and size > READ_BYTES:
@@ -157,7 +158,7 @@ class DataFolder:
             for _, path in sorted(stream.items())
         )
         head = memoryview(bytearray(size))
-        count = _Concatenation([path for path in slices if path.name in self._names]).fill(head)
+        count = Concatenation([path for path in slices if path.name in self._names]).fill(head)
         return bytes(head[:count])
 
     def runs(self, kind: str) -> Iterator[Run]:
@@ -193,25 +194,3 @@ class DataFolder:
                     self._resized.add(kind)
                 return growth
         return None
-
-
-class _Concatenation:
-    """Files read end to end, so that nothing depends on how they were sliced."""
-
-    def __init__(self, files: list[Path]) -> None:
-        self._files = deque(files)
-        self._offset = 0
-
-    def fill(self, buffer: memoryview) -> int:
-        """Read until the buffer is full or the files end, and return how much was read."""
-        filled = 0
-        while self._files and filled < len(buffer):
-            with self._files[0].open("rb") as file:
-                file.seek(self._offset)
-                count = file.readinto(buffer[filled:])
-            filled += count
-            self._offset += count
-            if filled < len(buffer):
-                self._files.popleft()
-                self._offset = 0
-        return filled

@@ -32,7 +32,8 @@ class HostPart(NamedTuple):
 
     def calls_at(self, level: int) -> Arrays:
         """The calls of one level that can hold other records."""
-        calls = self.calls.filter(self.calls["level"] == level)
+        calls = self.calls.select("call_id", "type", "thread", "time", "end", "item")
+        calls = calls.filter(self.calls["level"] == level)
         return calls.filter(calls["time"] < calls["end"])
 
 
