@@ -10,7 +10,7 @@ from typing import NamedTuple, SupportsInt
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.columnar.prefetch import prefetched
+from pipeline.columnar.prefetch import Item, prefetched
 from pipeline.concatenation import Concatenation
 from pipeline.diagnostics import Finding, Findings
 from pipeline.formats.layout import Records
@@ -137,14 +137,16 @@ class DataFolder:
             framer, fill = Framer(record, magic, losses), Concatenation(run.files).fill
             size = run.size
             framed = framer.frame(fill, min(size + 1, READ_BYTES))
-            if self._reads_ahead and size > READ_BYTES:
-                framed = prefetched(framed)
-            for records, lost_before in framed:
+            for records, lost_before in self.ahead(framed) if size > READ_BYTES else framed:
                 yield Block(records, lost_before, run.is_unaging)
             losses = framer.losses + 1
             self.report(DAMAGED_RECORDS, framer.skipped_records, kind)
         if not losses:
             yield Block(np.empty(0, record), np.empty(0, np.int32), False)
+
+    def ahead(self, items: Iterator[Item]) -> Iterator[Item]:
+        """The items, made on another thread if memory allows."""
+        return prefetched(items) if self._reads_ahead else items
 
     def contents(self, kind: str) -> list[bytes]:
         """The bytes of each unbroken run of slices, for small files without fixed records."""

@@ -14,7 +14,7 @@ from pipeline.formats.layout import Records, layout
 from pipeline.formats.msprof.device.ids import unpack_ids
 from pipeline.formats.msprof.host.header import within
 from pipeline.formats.msprof.metadata import Device
-from pipeline.formats.msprof.slices import IMPOSSIBLE_TIMES, DataFolder
+from pipeline.formats.msprof.slices import IMPOSSIBLE_TIMES, Block, DataFolder
 
 MAGIC = 0x6BD3
 NO_CONTEXT = -1
@@ -130,32 +130,38 @@ def read_task_logs(
     for kind in log.kinds:
         previous: tuple[int, int] | None = None
         breaks = 0
-        for block in folder.blocks(kind, log.record, MAGIC):
-            if not len(block.records):
-                continue
-            head, time = block.records["head"].copy(), block.records["time"].copy()
+        blocks = (each for each in folder.blocks(kind, log.record, MAGIC) if len(each.records))
+        for columns in folder.ahead(_decoded(each, log, is_expanded) for each in blocks):
+            head, time, lost_before = columns["head"], columns["time"], columns["losses"]
             sequence = (head >> log.sequence_shift & 15).astype(np.int8)
-            previous = previous or (int(sequence[0]) - 1, int(block.losses[0]))
+            previous = previous or (int(sequence[0]) - 1, int(lost_before[0]))
             is_jump = np.diff(sequence, prepend=np.int8(previous[0])) & 15 != 1
             if is_jump.any():
-                is_jump &= np.diff(block.losses, prepend=np.int32(previous[1])) == 0
-            previous = int(sequence[-1]), int(block.losses[-1])
+                is_jump &= np.diff(lost_before, prepend=np.int32(previous[1])) == 0
+            previous = int(sequence[-1]), int(lost_before[-1])
             folder.report(LOST_DEVICE_RECORDS, np.count_nonzero(is_jump), kind)
 
             function = head & (log.function_mask - 1)
-            is_subtask = function == SUBTASK_START
-            is_log = is_subtask | (function == TASK_START)
+            is_log = (function == SUBTASK_START) | (function == TASK_START)
             folder.report(OTHER_DEVICE_RECORDS, np.count_nonzero(~is_log), kind)
             is_impossible = is_log & ~within(time, device.plausible_ticks)
             if len(spikes := _spikes(time if is_log.all() else time[is_log], device.clock.hertz)):
                 is_impossible[np.flatnonzero(is_log)[spikes]] = True
             folder.report(IMPOSSIBLE_TIMES, np.count_nonzero(is_impossible), kind)
 
-            losses = block.losses + running_count(is_jump | is_impossible) + breaks
-            breaks = int(losses[-1] - block.losses[-1])
-            columns = log.decode(block.records, head, is_subtask, is_expanded)
-            rows = log_rows(columns | {"time": time, "is_end": head & 1 == 1, "losses": losses})
+            is_break = is_jump | is_impossible
+            if breaks or is_break.any():
+                columns["losses"] = lost_before + running_count(is_break) + breaks
+                breaks += int(is_break.sum())
+            rows = log_rows(columns | {"is_end": head & 1 == 1})
             yield rows.filter(is_log & ~is_impossible)
+
+
+def _decoded(block: Block, log: LogFormat, is_expanded: bool) -> Columns:
+    head, time = block.records["head"].copy(), block.records["time"].copy()
+    is_subtask = head & (log.function_mask - 1) == SUBTASK_START
+    columns = log.decode(block.records, head, is_subtask, is_expanded)
+    return columns | {"head": head, "time": time, "losses": block.losses}
 
 
 def _spikes(time: Ints, one_second: int) -> Ints:
