@@ -31,11 +31,13 @@ class Arrays:
     @overload
     def __getitem__(self, key: str) -> Array: ...
     @overload
-    def __getitem__(self, key: Array) -> "Arrays": ...
-    def __getitem__(self, key: str | Array) -> "Array | Arrays":
+    def __getitem__(self, key: Array | slice) -> "Arrays": ...
+    def __getitem__(self, key: str | Array | slice) -> "Array | Arrays":
         """A column by its name, or rows by their numbers."""
         if isinstance(key, str):
             return self.columns[key]
+        if isinstance(key, slice):
+            return Arrays({name: values[key] for name, values in self.columns.items()})
         return Arrays({name: values.take(key, 0) for name, values in self.columns.items()})
 
     def filter(self, is_kept: Array) -> "Arrays":

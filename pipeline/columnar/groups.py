@@ -63,10 +63,8 @@ def sums_by(first: Ints, second: Ints, columns: Sequence[Ints]) -> tuple[Ints, I
     if not len(first):
         return first, second, list(columns)
     low, width = int(first.min()), int(second.max()) + 1
-    key = first - low
-    key *= width
-    key += second
-    key_range = int(key.max()) + 1
+    key_range = (int(first.max()) - low + 1) * width
+    key = second if key_range == width else (first - low) * width + second
     pairs, key = factorized(key) if key_range > 2 * len(key) else (np.arange(key_range), key)
     is_met = np.zeros(len(pairs), np.bool_)
     is_met[key] = True

@@ -17,8 +17,10 @@ class Pieces(NamedTuple):
 
 def exclusive_pieces(start: Ints, end: Ints) -> Pieces:
     """Share out the union of intervals sorted by start. The earlier one owns an overlap."""
-    own_start = start.copy()
-    np.maximum(start[1:], np.maximum.accumulate(end)[:-1], out=own_start[1:])
+    own_start = np.empty_like(start)
+    own_start[:1] = start[:1]
+    np.maximum.accumulate(end[:-1], out=own_start[1:])
+    np.maximum(own_start, start, out=own_start)
     (row,) = np.nonzero(end > own_start)
     return (
         Pieces(row, own_start, end)

@@ -24,6 +24,17 @@ class _Block(Generic[Frame]):
     def load(self) -> Frame:
         return self._rows.load() if isinstance(self._rows, Spilled) else self._rows
 
+    def between(self, start: int, stop: int) -> Frame:
+        rows = self.load()
+        if start <= self.first and self.last < stop:
+            return rows
+        time = ints(rows["time"])
+        is_inside = (time >= start) & (time < stop)
+        first, count = int(is_inside.argmax()), int(np.count_nonzero(is_inside))
+        # Rows mostly arrive in time order, and a slice of them needs no copy.
+        together = slice(first, first + count)
+        return rows[together] if is_inside[together].all() else rows.filter(is_inside)
+
     def delete(self) -> None:
         if isinstance(self._rows, Spilled):
             self._rows.delete()
@@ -56,14 +67,11 @@ class Spool(Generic[Frame]):
 
     def pieces(self, start: int, stop: int) -> list[Frame]:
         """The same rows, not yet put together. There is a piece as soon as there is a schema."""
-        pieces: list[Frame] = []
-        for block in self._blocks:
-            if block.first < stop and block.last >= start:
-                rows = block.load()
-                if block.first < start or block.last >= stop:
-                    time = ints(rows["time"])
-                    rows = rows.filter((time >= start) & (time < stop))
-                pieces.append(rows)
+        pieces = [
+            block.between(start, stop)
+            for block in self._blocks
+            if block.first < stop and block.last >= start
+        ]
         return pieces or list(self._no_rows)
 
     def blocks(self) -> Iterator[Frame]:

@@ -98,7 +98,7 @@ class PartWriter:
             **_packing(table, is_large=count >= _ROWS_WORTH_A_THREAD),
             write_statistics=["start_ns"],
             store_schema=False,
-            write_batch_size=1 << 14,
+            write_batch_size=_PAGE_ROWS,
             max_rows_per_page=_PAGE_ROWS,
         )
         content = buffer.getvalue()

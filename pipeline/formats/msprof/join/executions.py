@@ -8,6 +8,7 @@ import polars as pl
 
 from pipeline.columnar.arrays import Arrays, concat
 from pipeline.columnar.column import Bools, ints, take
+from pipeline.columnar.groups import starts_run
 from pipeline.columnar.pairs import pair_rows
 from pipeline.columnar.spool import EARLIEST, LATEST, Spool, stretches
 from pipeline.decoded import NONE
@@ -43,19 +44,21 @@ def executions(
 ) -> Iterator[Arrays]:
     """Tasks and sub-tasks in the order of their ends, each with its `launch` and `kind`, or -1."""
     first_end, last_start = np.full(STREAM_COUNT, LATEST), np.full(STREAM_COUNT, EARLIEST)
+    columns = [*_KEY, "time", "is_end", "device_type", *["losses"] * damage.on_device]
     waiting: list[Arrays] = []
     orphans: list[Arrays] = []
     for start, stop in stretches([logs], context.decoded.budget.part_rows):
-        edges = concat([*waiting, *logs.pieces(start, stop)])
+        edges = concat([*waiting, *(each.select(*columns) for each in logs.pieces(start, stop))])
         logs.release(stop)
         pairs = pair_rows(edges, _KEY)
         waiting = [edges[pairs.open]]
         orphans.append(edges[pairs.orphans])
         tasks = edges.select("stream", "task", "context", "device_type", start=edges["time"])
         tasks = tasks[pairs.starts].with_columns(end=edges["time"].take(pairs.ends))
-        stream = ints(tasks["stream"])
-        np.minimum.at(first_end, stream, tasks["end"])
-        np.maximum.at(last_start, stream, tasks["start"])
+        (runs,) = np.nonzero(starts_run(tasks["stream"]))
+        stream = ints(tasks["stream"][runs])
+        np.minimum.at(first_end, stream, tasks["end"][runs])
+        np.maximum.at(last_start, stream, np.maximum.reduceat(tasks["start"], runs))
 
         tasks = _with_launches(tasks, index, device)
         if damage.on_device:
