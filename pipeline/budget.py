@@ -20,7 +20,7 @@ _BYTES_PER_KIND, _FEWEST_KINDS = 1_700, 40_000
 
 
 class TooManyKindsError(Exception):
-    pass
+    """A capture turned out, while it was read, to need more memory than its size suggested."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Budget:
     spills: bool = False
     """Whether decoded records wait on disk for their turn."""
     most_kinds: int = sys.maxsize
+    """How many distinct ops can be described."""
 
     @property
     def waiting_parts(self) -> int:

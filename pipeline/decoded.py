@@ -81,17 +81,9 @@ class Decoded:
     def set_operators(self, operators: pl.DataFrame) -> None:
         """Describe the distinct ops, once and before `add_ops`. Row i is operator_id i."""
         unknown = {"name": pl.String, "op_type": pl.String, "is_communication": pl.Boolean}
-        self.operators = operators.hstack(
-            [
-                pl.Series(name, dtype=dtype).clear(len(operators))
-                for name, dtype in unknown.items()
-                if name not in operators
-            ]
-        )
-        if self.operators["is_communication"].has_nulls():
-            self.operators = self.operators.with_columns(
-                pl.col("is_communication").fill_null(False)
-            )
+        absent = (pl.Series(name, dtype=unknown[name]) for name in unknown if name not in operators)
+        self.operators = operators.hstack([each.clear(len(operators)) for each in absent])
+        self.operators = self.operators.with_columns(pl.col("is_communication").fill_null(False))
         self._descriptions = {
             column.name: gatherable(column) for column in self.operators if column.count()
         }

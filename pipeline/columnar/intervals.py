@@ -22,11 +22,9 @@ def exclusive_pieces(start: Ints, end: Ints) -> Pieces:
     np.maximum.accumulate(end[:-1], out=own_start[1:])
     np.maximum(own_start, start, out=own_start)
     (row,) = np.nonzero(end > own_start)
-    return (
-        Pieces(row, own_start, end)
-        if len(row) == len(end)
-        else Pieces(row, own_start[row], end[row])
-    )
+    if len(row) == len(end):
+        return Pieces(row, own_start, end)
+    return Pieces(row, own_start[row], end[row])
 
 
 def gaps_between(pieces: Pieces, start: int, end: int) -> Pieces:
@@ -81,8 +79,7 @@ def sum_between(values: Ints, first: Ints, stop: Ints) -> Ints:
     (borders,) = np.nonzero(is_border[:-1])
     # Summing from border to border is several times faster than a running sum of every value.
     running = np.empty(len(values) + 1, np.int64)
-    running[np.append(borders, len(values))] = np.append(
-        0, np.add.reduceat(values, borders).cumsum()
-    )
+    running[0] = 0
+    running[np.append(borders, len(values))[1:]] = np.add.reduceat(values, borders).cumsum()
     total: Ints = running[np.maximum(stop, first)] - running[first]
     return total

@@ -33,11 +33,8 @@ def pair_rows(edges: Frame, by: Sequence[str]) -> Pairs[Ints]:
     `edges` has `time` and `is_end`. In "start, start, end" the first start is an orphan, so a lost
     record never makes one long interval out of two.
     """
-    (key,), time, is_end = (
-        pack([edges[name] for name in by]),
-        ints(edges["time"]),
-        plain(edges["is_end"]),
-    )
+    (key,) = pack([edges[name] for name in by])
+    time, is_end = ints(edges["time"]), plain(edges["is_end"])
     if is_sorted(time) and not ((time[1:] == time[:-1]) & (is_end[1:] < is_end[:-1])).any():
         return _pair_in_order(key, is_end)
     row = stable_order(*pack([time, is_end]))

@@ -37,7 +37,7 @@ class StepCosts:
         self._by_operator: list[Arrays] = []
 
     def add(self, costs: Costs) -> None:
-        step, operator, values = costs
+        step, operator, values = costs.step_row, costs.operator, costs.values
         self._by_type.append(_summed(step, self._type.take(operator), values))
         self._by_operator.append(_summed(self._series.take(step), operator, values))
 

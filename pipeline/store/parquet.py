@@ -12,13 +12,14 @@ import pyarrow.parquet as pq
 import xxhash
 
 from pipeline.columnar.values import (
+    Columns,
     Part,
     Texts,
     as_frame,
     columns_of,
     row_count,
 )
-from pipeline.schema import TABLES
+from pipeline.schema import TABLES, Column
 from pipeline.schema.table import CAPTURE_ID
 from pipeline.store.arrow import as_arrow, nulls
 from pipeline.store.manifest import Row
@@ -59,12 +60,7 @@ class PartWriter:
             if not (count := row_count(rows)):
                 return
             if TABLES[table].is_in_manifest:
-                own = {
-                    each.name: rows[each.name]
-                    for each in TABLES[table].own_columns
-                    if each.name in rows
-                }
-                self.manifest_rows.setdefault(table, []).extend(as_frame(own).to_dicts())
+                self._keep(table, rows)
                 return
             is_small = count < _ROWS_WORTH_A_THREAD
         name = f"{table}-{self._part_counts[table]:04}.parquet"
@@ -75,6 +71,11 @@ class PartWriter:
         while len(self._waiting) >= self._most_waiting:
             self._waiting.popleft().result()
         self._waiting.append(self._thread.submit(self._write, table, rows, name))
+
+    def _keep(self, table: str, rows: Columns) -> None:
+        names = (each.name for each in TABLES[table].own_columns if each.name in rows)
+        kept = as_frame({name: rows[name] for name in names})
+        self.manifest_rows.setdefault(table, []).extend(kept.to_dicts())
 
     def _write(self, table: str, part: Part, name: str) -> None:
         rows = columns_of(part)
@@ -115,10 +116,11 @@ def _packing(table: str, is_large: bool) -> dict[str, object]:
         "compression": {each.name: "zstd" if each.name in times else "lz4" for each in columns},
         "compression_level": dict.fromkeys(times, 1),
         "column_encoding": {
-            each.name: "PLAIN"
-            if each.type == "BOOLEAN" or each.name.endswith(_STEADY)
-            else "BYTE_STREAM_SPLIT"
-            for each in columns
-            if each.type != "VARCHAR"
+            each.name: _encoding(each) for each in columns if each.type != "VARCHAR"
         },
     }
+
+
+def _encoding(column: Column) -> str:
+    is_plain = column.type == "BOOLEAN" or column.name.endswith(_STEADY)
+    return "PLAIN" if is_plain else "BYTE_STREAM_SPLIT"

@@ -7,7 +7,7 @@ from pipeline.columnar.arrays import Arrays
 from pipeline.columnar.column import row_numbers
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host.header import ADDITIONAL_SIZE, host_layout
-from pipeline.formats.msprof.join.threads import enclosing
+from pipeline.formats.msprof.join.owners import enclosing
 
 KIND = "additional.fusion_op_info"
 _SLOT_COUNT = 8

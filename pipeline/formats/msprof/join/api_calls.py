@@ -10,7 +10,7 @@ from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host.calls import model_loads
 from pipeline.formats.msprof.host.header import HCCL_LEVEL, LEVEL_NAMES, MODEL_LEVEL, NO_ID
-from pipeline.formats.msprof.join.threads import enclosing
+from pipeline.formats.msprof.join.owners import enclosing
 
 BEFORE_PROFILING = Finding(
     "before_profiling",

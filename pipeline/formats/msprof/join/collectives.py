@@ -9,7 +9,8 @@ from pipeline.decoded import NONE
 from pipeline.formats.msprof.host import hccl
 from pipeline.formats.msprof.host.dictionaries import Dictionaries
 from pipeline.formats.msprof.host.header import NO_ID
-from pipeline.formats.msprof.join.threads import HostPart, Owners
+from pipeline.formats.msprof.join.owners import Owners
+from pipeline.formats.msprof.join.threads import HostPart
 from pipeline.strings import spell
 
 TASK_KEY = ["call_id", "stream", "task", "context"]

@@ -12,7 +12,8 @@ from pipeline.formats.msprof.host.header import MODEL_LEVEL, NO_ID, HostFiles
 from pipeline.formats.msprof.host.nodes import BASIC_FIELDS
 from pipeline.formats.msprof.host.tensors import TensorLists
 from pipeline.formats.msprof.join.kind_numbers import Reference
-from pipeline.formats.msprof.join.threads import HostPart, enclosing
+from pipeline.formats.msprof.join.owners import enclosing
+from pipeline.formats.msprof.join.threads import HostPart
 
 _TASK = ["device", "stream", "task"]
 

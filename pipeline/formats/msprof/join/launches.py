@@ -22,7 +22,8 @@ from pipeline.formats.msprof.host.tensors import TensorLists
 from pipeline.formats.msprof.join.collectives import CollectiveLaunches
 from pipeline.formats.msprof.join.kind_numbers import KindNumbers, Reference
 from pipeline.formats.msprof.join.launch_models import LaunchModels
-from pipeline.formats.msprof.join.threads import HostPart, Owners
+from pipeline.formats.msprof.join.owners import Owners
+from pipeline.formats.msprof.join.threads import HostPart
 
 STRAY_DESCRIPTIONS = Finding(
     "stray_descriptions",

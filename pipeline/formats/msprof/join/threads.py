@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.columnar.arrays import Arrays, concat
-from pipeline.columnar.column import Array, Bools, Ints, take
-from pipeline.columnar.groups import factorized, last_row_of
+from pipeline.columnar.column import Array, Bools, Ints
+from pipeline.columnar.groups import distinct_values
 from pipeline.columnar.nesting import Forest, Points, Spans
 from pipeline.columnar.spool import EARLIEST, LATEST, stretches
 from pipeline.formats.msprof.context import Context
@@ -37,33 +37,6 @@ class HostPart(NamedTuple):
         return calls.filter(calls["time"] < calls["end"])
 
 
-class Owners:
-    """The calls of one level, and which of them each launch and each record lies in, or -1."""
-
-    def __init__(self, part: HostPart, level: int, *kinds: str) -> None:
-        self.calls = part.calls_at(level)
-        record_sets = (getattr(part, kind) for kind in kinds)
-        self.launch, *owners = enclosing(self.calls, part.tracks, *record_sets)
-        self.of = dict(zip(kinds, owners, strict=True))
-
-    def of_launch(self, column: str, missing: int = 0) -> Array:
-        """A column of each launch's call."""
-        return take(self.calls[column], self.launch, missing)
-
-    def last_beside_launch(self, owner: Ints) -> Ints:
-        """For each launch, the last of some records that lies in the same call, or -1."""
-        if not len(owner):
-            return np.full(len(self.launch), -1)
-        return take(last_row_of(owner, len(self.calls)), self.launch, -1)
-
-
-def enclosing(calls: Arrays, *record_sets: Arrays) -> list[Ints]:
-    """For each record, the row of the innermost call of its thread that it lies in, or -1."""
-    if not len(calls):
-        return [np.full(len(each), -1) for each in record_sets]
-    return list(map(_forest(calls, *record_sets).innermost, range(len(record_sets))))
-
-
 def host_parts(context: Context, tensors: TensorLists, flips: list[Arrays]) -> Iterator[HostPart]:
     """One part at least. The tensors and the flips are collected on the way."""
     host = context.host
@@ -82,20 +55,20 @@ def host_parts(context: Context, tensors: TensorLists, flips: list[Arrays]) -> I
     context.decoded.end_stage()
     waiting: list[list[Arrays]] = [[] for _ in spools]
     for start, stop in stretches(spools, context.decoded.budget.part_rows) or [(EARLIEST, LATEST)]:
-        kinds = [
+        streams = [
             [*earlier, *spool.pieces(start, stop)]
             for earlier, spool in zip(waiting, spools, strict=True)
         ]
         for spool in spools:
             spool.release(stop)
         if stop != LATEST:
-            cuts = _Cuts.of(kinds[0], stop)
-            kinds, waiting = map(list, zip(*map(cuts.split, kinds), strict=True))
-        records = [concat(pieces) for pieces in kinds]
-        yield HostPart._make([*records, _forest(*records[:2])])
+            cuts = _Cuts.of(streams[0], stop)
+            streams, waiting = map(list, zip(*map(cuts.split, streams), strict=True))
+        records = [concat(pieces) for pieces in streams]
+        yield HostPart._make([*records, call_forest(*records[:2])])
 
 
-def _forest(calls: Arrays, *record_sets: Arrays) -> Forest:
+def call_forest(calls: Arrays, *record_sets: Arrays) -> Forest:
     spans = Spans(calls["thread"], calls["time"], calls["end"])
     return Forest(spans, *(Points(each["thread"], each["time"]) for each in record_sets))
 
@@ -109,7 +82,7 @@ class _Cuts(NamedTuple):
     @staticmethod
     def of(calls: list[Arrays], stop: int) -> "_Cuts":
         waiting = concat(each.filter(each["end"] >= stop) for each in calls)
-        threads, _ = factorized(waiting["thread"])
+        threads = distinct_values(waiting["thread"])
         cuts = _Cuts(threads, np.full(len(threads), LATEST))
         while len(waiting):
             np.minimum.at(cuts.times, threads.searchsorted(waiting["thread"]), waiting["time"])
