@@ -58,6 +58,12 @@ def covered_time(start: Ints, end: Ints, pieces: Pieces) -> Ints:
     return covered
 
 
+def crossed_by(times: Ints, pieces: Pieces) -> Ints:
+    """The places of the pieces that have one of the times inside them."""
+    first, stop = _reach(times, times, pieces)
+    return first[stop > first]
+
+
 def _reach(start: Ints, end: Ints, pieces: Pieces) -> tuple[Ints, Ints]:
     """The range of pieces that each interval overlaps."""
     return np.searchsorted(pieces.end, start, "right"), np.searchsorted(pieces.start, end, "left")

@@ -5,7 +5,6 @@ import polars as pl
 
 from pipeline.columnar.column import ints
 from pipeline.columnar.spool import EARLIEST, LATEST
-from pipeline.derive.inference.passes import find_passes
 from pipeline.derive.timeline import Timeline
 
 _UNNAMED = 0
@@ -13,6 +12,8 @@ _UNNAMED = 0
 
 def inferred_steps(timeline: Timeline, operators: pl.DataFrame) -> tuple[pl.DataFrame, str]:
     """The repeating passes of the op sequence, and the evidence for them or against any."""
+    from pipeline.derive.inference.passes import find_passes  # Marked steps do not need it.
+
     # A collective's name holds a serial number, so only its type repeats.
     name, op_type = pl.col("name").cast(pl.String), pl.col("op_type").cast(pl.String)
     known_as = pl.coalesce(pl.when("is_communication").then(op_type), name, op_type)

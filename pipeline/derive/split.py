@@ -11,6 +11,7 @@ from pipeline.columnar.groups import distinct_values
 from pipeline.columnar.intervals import (
     Pieces,
     covered_time,
+    crossed_by,
     exclusive_pieces,
     expand_ranges,
     gaps_between,
@@ -80,10 +81,21 @@ class _Activity(NamedTuple):
         return np.array([stop - first, sum_between(self.duration, first, stop), *covered])
 
     def costs(self, steps: Ints, start: Ints, end: Ints) -> Iterator[Costs]:
+        # Most ops own all their time and cross no border. Only the others need to be cut.
+        compute = self.compute
+        length = compute.end - compute.start
+        is_cut = length != self.duration.take(compute.row)
+        is_cut[crossed_by(np.append(start, end), compute)] = True
+        length[is_cut] = 0
+        uncut = np.zeros_like(self.duration)
+        uncut[compute.row] = length
+
         step, op = expand_ranges(*self.started_in(start, end))
-        started = {"op_count": np.ones_like(op), "op_time_ns": self.duration[op]}
-        yield Costs(steps[step], self.operator[op], started)
-        for pieces in (self.compute, self.exposed):
+        started = (np.ones_like(op), self.duration.take(op), uncut.take(op))
+        yield Costs(
+            steps.take(step), self.operator.take(op), dict(zip(COSTS, started, strict=True))
+        )
+        for pieces in (Pieces(*(column[is_cut] for column in compute)), self.exposed):
             if len(pieces.row):
                 step, own = intersect(start, end, pieces)
                 yield Costs(steps[step], self.operator[own.row], {"own_ns": own.end - own.start})

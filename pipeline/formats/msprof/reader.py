@@ -59,18 +59,14 @@ def decode(folder: Path, decoded: Decoded) -> None:
         folder / "host", decoded.findings, reads_ahead=not decoded.budget.spills
     )
     host = HostFiles(host_folder, metadata.plausible_ticks)
-    context = Context(metadata, host, Dictionaries(host.folder, decoded.findings), decoded)
     decoded.findings.add(NO_HOST_DATA, host.folder.is_empty())
-    decoded.write("strings", context.names.table())
-    decoded.write("switches", read_switches(metadata))
-    decoded.write(
-        "devices", pl.DataFrame([_device_row(each, metadata) for each in metadata.devices])
-    )
-
     is_expanded = bool(tracks.read_is_expanded(host))
     with ThreadPoolExecutor(1) as thread:
         # The devices' files are read while the host's are.
-        devices = thread.map(partial(read_device, is_expanded, context), metadata.devices)
+        read = partial(read_device, is_expanded, metadata.chip, decoded)
+        devices = thread.map(read, metadata.devices)
+        context = Context(metadata, host, Dictionaries(host.folder, decoded.findings), decoded)
+        _write_settings(context)
         launches, kinds, loads = _read_host(context)
     for missing in launches.device_ids - {device.id for device in metadata.devices}:
         decoded.findings.add(NO_DEVICE_DATA, 1, f"device_{missing}")
@@ -93,6 +89,13 @@ def decode(folder: Path, decoded: Decoded) -> None:
     decoded.host_steps = read_profiler_steps(folder, metadata)
     host.folder.report_unread()
     report_unread_framework_files(folder, decoded.findings)
+
+
+def _write_settings(context: Context) -> None:
+    metadata, write = context.metadata, context.decoded.write
+    write("strings", context.names.table())
+    write("switches", read_switches(metadata))
+    write("devices", pl.DataFrame([_device_row(each, metadata) for each in metadata.devices]))
 
 
 def _read_host(context: Context) -> tuple[Launches, pl.DataFrame, Arrays]:

@@ -6,7 +6,9 @@ from pipeline.columnar.arrays import Arrays, concat
 from pipeline.columnar.column import take
 from pipeline.columnar.prefetch import prefetched
 from pipeline.columnar.spool import Spool
+from pipeline.decoded import Decoded
 from pipeline.diagnostics import Finding
+from pipeline.formats.msprof.chips import Chip
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.details.copies import Copies
 from pipeline.formats.msprof.device.scheduler import SchedulerTrack
@@ -32,10 +34,9 @@ NO_DEVICE_DATA = Finding(
 
 
 def read_device(
-    is_expanded: bool, context: Context, device: Device
+    is_expanded: bool, chip: Chip, decoded: Decoded, device: Device
 ) -> tuple[SchedulerTrack, Spool[Arrays]]:
     """The scheduler's records, and the starts and ends of tasks."""
-    chip, decoded = context.metadata.chip, context.decoded
     folder = DataFolder(device.folder, decoded.findings, reads_ahead=not decoded.budget.spills)
     track = SchedulerTrack.read(folder, device, chip)
     logs = decoded.spool([track.task_logs(chip)])
