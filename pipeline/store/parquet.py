@@ -27,7 +27,7 @@ from pipeline.store.manifest import Row
 _STEADY = ("device_id", "model_id", "stream_id", "thread_id")
 """Columns with these endings seldom change from row to row."""
 _PAGE_ROWS = 1 << 17
-_ROWS_WORTH_A_THREAD = 20_000
+_ROWS_WORTH_ZSTD, _ROWS_WORTH_A_THREAD = 1_000, 20_000
 
 
 class PartWriter:
@@ -96,7 +96,7 @@ class PartWriter:
             use_dictionary=[
                 key for key, each in arrays.items() if pa.types.is_dictionary(each.type)
             ],
-            **_packing(table, is_large=count >= _ROWS_WORTH_A_THREAD),
+            **_packing(table, packs_times=count >= _ROWS_WORTH_ZSTD),
             write_statistics=["start_ns"],
             store_schema=False,
             write_batch_size=_PAGE_ROWS,
@@ -108,10 +108,10 @@ class PartWriter:
 
 
 @cache
-def _packing(table: str, is_large: bool) -> dict[str, object]:
+def _packing(table: str, packs_times: bool) -> dict[str, object]:
     """Times are most of a store's bytes, so only they are worth the slower compression."""
     columns = TABLES[table].stored_columns
-    times = [each.name for each in columns if is_large and each.name.endswith("_ns")]
+    times = [each.name for each in columns if packs_times and each.name.endswith("_ns")]
     return {
         "compression": {each.name: "zstd" if each.name in times else "lz4" for each in columns},
         "compression_level": dict.fromkeys(times, 1),

@@ -16,7 +16,7 @@ def written(folder, table, rows):
     return duckdb.connect().read_parquet(str(folder / f"{table}-0000.parquet"))
 
 
-@pytest.mark.parametrize("copies", [1, 50_000], ids=["small", "large"])
+@pytest.mark.parametrize("copies", [1, 1000, 50_000], ids=["small", "medium", "large"])
 def test_each_form_of_column_is_stored_with_its_nulls(tmp_path, copies):
     row = np.tile([0, 1, 2], copies)
     rows = {
