@@ -36,6 +36,8 @@ class Destination(NamedTuple):
             raise UsageError(
                 f"There is no format '{format}' here. Choose from: {', '.join(formats)}."
             )
+        if str(path) == STDOUT and sys.stdout is None:
+            raise UsageError("Standard output is closed. Name a file with --output.")
         if format == "parquet" and str(path) == STDOUT and sys.stdout.isatty():
             raise UsageError("Parquet is binary. Name a file with --output.")
         return Destination(format, path)

@@ -71,3 +71,10 @@ def test_an_ingest_loads_none_of_the_slow_modules_that_it_can_do_without(tmp_pat
     loaded = set(done.stderr.split())
     assert "polars" in loaded
     assert not {"duckdb", "loky", "pyarrow.compute", "pydantic", "rich"} & loaded
+
+
+def test_a_closed_standard_output_is_named(demo_store):
+    command = ["sh", "-c", '"$0" -m pipeline report --store "$1" >&-', sys.executable, demo_store]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert done.stderr == "error: Standard output is closed. Name a file with --output.\n"
