@@ -11,7 +11,6 @@ from pipeline.diagnostics import Finding
 
 EMPTY_STRING_ID = 2**64 - 1
 SMALLEST_HASH = 2**32
-_NO_TEXTS = pl.Enum([])
 
 UNRESOLVED_IDS = Finding(
     "unresolved_ids",
@@ -42,16 +41,6 @@ def hash_id(text: str | bytes, *, signed_bytes: bool = False) -> int:
 def is_hash_of(text: str | bytes, candidate: int) -> bool:
     """Whether a host of either kind would give `text` this id."""
     return any(hash_id(text, signed_bytes=signed) == candidate for signed in (False, True))
-
-
-def dictionary_encoded(text: pl.Series) -> pl.Series:
-    """`text` as an Enum of its own values, so that a gather copies codes and never strings."""
-    if isinstance(text.dtype, pl.Enum):
-        return text
-    if text.null_count() == len(text):
-        return pl.Series(text.name, dtype=_NO_TEXTS).clear(len(text))
-    text = text.cast(pl.String)
-    return text.cast(pl.Enum(text.drop_nulls().unique(maintain_order=True)))
 
 
 def spell(ids: Column, text_of: Callable[[int], str | None]) -> Texts:

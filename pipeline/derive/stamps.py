@@ -10,9 +10,9 @@ from pipeline.columnar.groups import factorized, last_row_of
 from pipeline.columnar.intervals import sum_between
 from pipeline.columnar.keys import pack, places, stable_order
 from pipeline.columnar.nesting import Forest, Points, Spans, depths
+from pipeline.columnar.values import Texts
 from pipeline.decoded import NONE
 from pipeline.derive.timeline import Timeline
-from pipeline.strings import dictionary_encoded
 
 DEEPEST_PATH = 64
 """Below this depth, a path is shortened to the stamp's own message."""
@@ -59,7 +59,7 @@ def _paths(messages: pl.Series, parent: Ints, depth: Ints) -> pl.Series:
         path[rows] = len(texts) + same_as
         prefix = texts.gather(above[member]) + (" > " if 0 < level < DEEPEST_PATH else "")
         texts.append(prefix + messages.gather(rows[member]).cast(pl.String))
-    return dictionary_encoded(texts).gather(path)
+    return Texts.of(texts).take(path).enum()
 
 
 def _ops_under(stamps: pl.DataFrame, timelines: Iterable[Timeline]) -> pl.DataFrame:

@@ -8,13 +8,13 @@ import polars as pl
 
 import pipeline
 from pipeline.budget import Budget
+from pipeline.columnar.values import Texts
 from pipeline.decoded import Decoded, Facts
 from pipeline.derive.capture import derive
 from pipeline.store.folder import Store
 from pipeline.store.manifest import Manifest
 from pipeline.store.parquet import PartWriter
 from pipeline.store.staging import create
-from pipeline.strings import dictionary_encoded
 
 ORIGIN_NS = 1_700_000_000_000_000_000
 ALL_REDUCE = "AllReduce"
@@ -124,7 +124,7 @@ def _stamps(stamps):
     is_range = pl.col("end").is_not_null()
     return stamps.with_row_index("stamp_id").with_columns(
         pl.col("duration_ns").fill_null(0),
-        message=dictionary_encoded(stamps["message"]),
+        message=Texts.of(stamps["message"]).enum(),
         kind=pl.when(is_range).then(pl.lit("push/pop")).otherwise(pl.lit("marker")),
         is_range=is_range,
         replay=1,

@@ -5,11 +5,11 @@ import polars as pl
 
 from pipeline.columnar.keys import pack, stable_order
 from pipeline.columnar.spool import Spool
+from pipeline.columnar.values import Texts
 from pipeline.decoded import Decoded
 from pipeline.diagnostics import Finding
 from pipeline.formats.logs.ge_nesting import nested
 from pipeline.formats.logs.lines import TEXT, Passage, Reader, integers, matching, under
-from pipeline.strings import dictionary_encoded
 
 MOST_RECORDS = 10_485_760
 """GE drops what comes after so many records."""
@@ -102,7 +102,8 @@ class GeReader(Reader):
         for spans in self._spans.blocks():
             self.findings.add(DOUBTFUL_SPANS, spans.select(is_doubtful.sum()).item())
         sites = pl.DataFrame(
-            dictionary_encoded(each) if each.dtype == pl.String else each for each in self._sites
+            Texts.of(each).enum().alias(each.name) if each.dtype == pl.String else each
+            for each in self._sites
         )
         facts = self.decoded.facts
         for spans in nested(self._spans, ~is_doubtful, sites, self.decoded.budget.part_rows):

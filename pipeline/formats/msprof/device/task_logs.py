@@ -69,7 +69,7 @@ OTHER_DEVICE_RECORDS = Finding(
     "Use the vendor's msprof if you need them.",
 )
 
-Columns = dict[str, NDArray[Any]]
+LogFields = dict[str, NDArray[Any]]
 
 
 class LogFormat(NamedTuple):
@@ -77,12 +77,12 @@ class LogFormat(NamedTuple):
     record: np.dtype[np.void]
     function_mask: int
     sequence_shift: int
-    decode: Callable[[Records, NDArray[Any], Bools, bool], Columns]
+    decode: Callable[[Records, NDArray[Any], Bools, bool], LogFields]
 
 
 def _decode_stars(
     records: Records, head: NDArray[Any], is_subtask: Bools, expanded: bool
-) -> Columns:
+) -> LogFields:
     task_type = (head >> 10).astype(np.uint8)
     can_swap = (task_type < _UNSWAPPED_TYPES[0]) | (task_type > _UNSWAPPED_TYPES[1])
     stream, task = unpack_ids(records["stream_word"], records["task_word"], expanded, can_swap)
@@ -91,15 +91,15 @@ def _decode_stars(
     context[subtasks] = records["context"][subtasks]
     thread[subtasks] = records["ffts_thread"][subtasks]
     task_type[subtasks] = records["subtask_type"][subtasks]
-    columns: Columns = {"stream": stream, "task": task, "context": context, "ffts_thread": thread}
+    columns: LogFields = {"stream": stream, "task": task, "context": context, "ffts_thread": thread}
     return columns | {"device_type": task_type}
 
 
-def _decode_wide_stars(records: Records, head: NDArray[Any], *_: object) -> Columns:
+def _decode_wide_stars(records: Records, head: NDArray[Any], *_: object) -> LogFields:
     return {"task": records["task"].copy(), "device_type": head >> 10}
 
 
-def _decode_hwts(records: Records, *_: object) -> Columns:
+def _decode_hwts(records: Records, *_: object) -> LogFields:
     columns = {"stream": records["stream"] & 0x7FF, "task": records["task"].copy()}
     return columns | {"device_type": records["task_type"].copy()}
 
@@ -111,7 +111,7 @@ LOG_FORMATS = {
 }
 
 
-def log_rows(columns: Columns) -> Arrays:
+def log_rows(columns: LogFields) -> Arrays:
     """Start and end records in the one form that all chips share."""
     defaults, size = {"context": NO_CONTEXT}, len(columns["time"])
     return Arrays(
@@ -157,7 +157,7 @@ def read_task_logs(
             yield rows.filter(is_log & ~is_impossible)
 
 
-def _decoded(block: Block, log: LogFormat, is_expanded: bool) -> Columns:
+def _decoded(block: Block, log: LogFormat, is_expanded: bool) -> LogFields:
     head, time = block.records["head"].copy(), block.records["time"].copy()
     is_subtask = head & (log.function_mask - 1) == SUBTASK_START
     columns = log.decode(block.records, head, is_subtask, is_expanded)

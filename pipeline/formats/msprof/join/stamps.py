@@ -3,8 +3,10 @@
 import polars as pl
 import pyarrow as pa
 
+from pipeline.columnar.column import ints
 from pipeline.columnar.keys import sort_by
 from pipeline.columnar.pairs import pair_edges
+from pipeline.columnar.values import Texts
 from pipeline.diagnostics import Finding
 from pipeline.formats.msprof.context import Context
 from pipeline.formats.msprof.host import stamps as records
@@ -12,7 +14,7 @@ from pipeline.formats.msprof.host.header import NO_ID
 from pipeline.formats.msprof.join.iterations import STAMP_TAGS
 from pipeline.formats.msprof.metadata import Device
 from pipeline.formats.msprof.slices import IMPOSSIBLE_TIMES
-from pipeline.strings import dictionary_encoded, spell
+from pipeline.strings import spell
 
 UNMATCHED_STAMP_MARKS = Finding(
     "unmatched_stamp_marks",
@@ -102,7 +104,7 @@ def _as_text(messages: pl.Series) -> pl.Series:
     distinct = messages.unique()
     texts = pl.Series([each.decode(errors="replace") for each in distinct], dtype=pl.String)
     codes = messages.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
-    return dictionary_encoded(texts).gather(codes.cast(pl.Int64))
+    return Texts.of(texts).take(ints(codes)).enum()
 
 
 def _device_times(
